@@ -1,0 +1,1 @@
+"""Plan-space partial-order planning."""

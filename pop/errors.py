@@ -1,0 +1,50 @@
+"""The one family of errors that bad input raises, with positions in its source."""
+
+from collections.abc import Iterable
+
+from attrs import field, frozen
+
+
+@frozen
+class Position:
+    """A place in a file or in a string of the Python notation. Lines and columns start at 1."""
+
+    source: str
+    line: int
+    column: int
+    text: str = field(default="", repr=False)  # the whole line, to show with a caret
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}:{self.column}"
+
+    def excerpt(self, margin: int = 60) -> str:
+        """The line, cut to `margin` characters on either side, with a caret under the column."""
+        left, right = self.text[: self.column - 1][-margin:], self.text[self.column - 1 :][:margin]
+        indent = "".join(c if c == "\t" else " " for c in left)
+        return f"  {left}{right}\n  {indent}^"
+
+
+class PopError(Exception):
+    """Input that cannot be used. `str(error)` is the whole message for a user."""
+
+    def __init__(self, message: str, position: Position | None = None) -> None:
+        super().__init__(message, position)
+        self.message = message
+        self.position = position
+
+    def __str__(self) -> str:
+        if self.position is None:
+            return self.message
+        return f"{self.position}: {self.message}\n{self.position.excerpt()}"
+
+
+class UnsupportedError(PopError):
+    """Well-formed input that uses a construct, or has a size, beyond what is supported."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """An ending for a message that suggests the nearest known word, or nothing."""
+    from difflib import get_close_matches  # only mistakes pay for the import
+
+    matches = get_close_matches(word, sorted(known), n=1)
+    return f"; did you mean '{matches[0]}'?" if matches else ""

@@ -1,0 +1,1 @@
+"""From the lifted task to numbered facts and operators."""

@@ -1,0 +1,1 @@
+"""The lifted task: terms, formulas, action schemas and the Python notation."""

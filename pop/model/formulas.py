@@ -1,0 +1,267 @@
+"""Terms, literals, numeric expressions and formulas.
+
+A term is a string: an object's name, or a variable's, which starts with `?`. Formulas are kept in
+negation normal form, so that nothing downstream meets a `not` above an atom or an implication.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from attrs import frozen
+
+EQUALS = "="
+OBJECT = "object"
+
+Number: TypeAlias = int | Fraction
+Substitution: TypeAlias = Mapping[str, str]
+
+
+def is_variable(term: str) -> bool:
+    return term.startswith("?")
+
+
+def call_text(name: str, args: tuple[str, ...]) -> str:
+    """`name(a, b)`, or the bare name without arguments."""
+    return f"{name}({', '.join(args)})" if args else name
+
+
+@frozen
+class Variable:
+    """A parameter or quantified variable. It ranges over the objects of any of `types`."""
+
+    name: str
+    types: tuple[str, ...] = (OBJECT,)
+
+    def __str__(self) -> str:
+        return self.name if self.types == (OBJECT,) else f"{self.name}: {' | '.join(self.types)}"
+
+
+# Atoms and literals are tuples, since large tasks build and hash them by the million.
+class Atom(NamedTuple):
+    """A predicate applied to terms. Equality is the predicate `=`."""
+
+    predicate: str
+    args: tuple[str, ...] = ()
+
+    def substitute(self, values: Substitution) -> Atom:
+        return Atom(self.predicate, tuple([values.get(term, term) for term in self.args]))
+
+    @property
+    def counter(self) -> Fluent | None:
+        """The fluent whose value this atom states, if `Fluent.equals` made it."""
+        if self.predicate != EQUALS and self.predicate.endswith(EQUALS):
+            return Fluent(self.predicate[:-1], self.args[:-1])
+        return None
+
+    def __str__(self) -> str:
+        if self.predicate == EQUALS:
+            return " = ".join(self.args)
+        if counter := self.counter:
+            return f"{counter} = {self.args[-1]}"
+        return call_text(self.predicate, self.args)
+
+
+class Literal(NamedTuple):
+    """An atom or its negation."""
+
+    atom: Atom
+    positive: bool = True
+
+    def substitute(self, values: Substitution) -> Literal:
+        return Literal(self.atom.substitute(values), self.positive)
+
+    def negated(self) -> Literal:
+        return Literal(self.atom, not self.positive)
+
+    def __str__(self) -> str:
+        if self.positive:
+            return str(self.atom)
+        if self.atom.predicate.endswith(EQUALS):
+            return " != ".join(str(self.atom).rsplit(" = ", 1))
+        return f"~{self.atom}"
+
+
+@frozen
+class Fluent:
+    """A numeric function applied to terms, such as `fuel(truck)`."""
+
+    name: str
+    args: tuple[str, ...] = ()
+
+    def substitute(self, values: Substitution) -> Fluent:
+        return Fluent(self.name, tuple(values.get(term, term) for term in self.args))
+
+    def equals(self, value: Number | str) -> Atom:
+        """The atom `fuel(truck) = 60`: how a causal link carries a counter's value."""
+        return Atom(self.name + EQUALS, (*self.args, str(value)))
+
+    def __str__(self) -> str:
+        return call_text(self.name, self.args)
+
+
+@frozen
+class Arithmetic:
+    """One of `+ - * /` on two expressions."""
+
+    operator: str
+    left: Expression
+    right: Expression
+
+    def __str__(self) -> str:
+        left, right = (
+            f"({side})" if isinstance(side, Arithmetic | Fraction) else str(side)
+            for side in (self.left, self.right)
+        )
+        return f"{left} {self.operator} {right}"
+
+
+Expression: TypeAlias = Number | Fluent | Arithmetic
+
+
+def substitute_expression(expression: Expression, values: Substitution) -> Expression:
+    if isinstance(expression, Arithmetic):
+        left, right = (substitute_expression(e, values) for e in (expression.left, expression.right))
+        return Arithmetic(expression.operator, left, right)
+    return expression.substitute(values) if isinstance(expression, Fluent) else expression
+
+
+def fluents_in(expression: Expression) -> Iterator[Fluent]:
+    if isinstance(expression, Arithmetic):
+        yield from fluents_in(expression.left)
+        yield from fluents_in(expression.right)
+    elif isinstance(expression, Fluent):
+        yield expression
+
+
+_OPPOSITE = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">=": "<", ">": "<="}
+
+
+@frozen
+class Comparison:
+    """One of `< <= = != >= >` on two expressions. It is false where either has no value."""
+
+    operator: str
+    left: Expression
+    right: Expression
+
+    def substitute(self, values: Substitution) -> Comparison:
+        left, right = (substitute_expression(e, values) for e in (self.left, self.right))
+        return Comparison(self.operator, left, right)
+
+    def negated(self) -> Comparison:
+        return Comparison(_OPPOSITE[self.operator], self.left, self.right)
+
+    def __str__(self) -> str:
+        return f"{self.left} {self.operator} {self.right}"
+
+
+@frozen
+class And:
+    parts: tuple[Formula, ...]
+
+    def substitute(self, values: Substitution) -> And:
+        return And(tuple(part.substitute(values) for part in self.parts))
+
+    def negated(self) -> Or:
+        return Or(tuple(part.negated() for part in self.parts))
+
+    def __str__(self) -> str:
+        return ", ".join(map(_bracketed, self.parts)) or "true"
+
+
+@frozen
+class Or:
+    parts: tuple[Formula, ...]
+
+    def substitute(self, values: Substitution) -> Or:
+        return Or(tuple(part.substitute(values) for part in self.parts))
+
+    def negated(self) -> And:
+        return And(tuple(part.negated() for part in self.parts))
+
+    def __str__(self) -> str:
+        return " or ".join(map(_bracketed, self.parts)) or "false"
+
+
+@frozen
+class Exists:
+    variables: tuple[Variable, ...]
+    body: Formula
+
+    def substitute(self, values: Substitution) -> Exists:
+        return Exists(self.variables, self.body.substitute(without(values, self.variables)))
+
+    def negated(self) -> Forall:
+        return Forall(self.variables, self.body.negated())
+
+    def __str__(self) -> str:
+        return f"exists {', '.join(map(str, self.variables))} ({self.body})"
+
+
+@frozen
+class Forall:
+    variables: tuple[Variable, ...]
+    body: Formula
+
+    def substitute(self, values: Substitution) -> Forall:
+        return Forall(self.variables, self.body.substitute(without(values, self.variables)))
+
+    def negated(self) -> Exists:
+        return Exists(self.variables, self.body.negated())
+
+    def __str__(self) -> str:
+        return f"forall {', '.join(map(str, self.variables))} ({self.body})"
+
+
+Formula: TypeAlias = Literal | Comparison | And | Or | Exists | Forall
+
+TRUE = And(())
+FALSE = Or(())
+
+
+def _bracketed(formula: Formula) -> str:
+    return f"({formula})" if isinstance(formula, And | Or) and formula.parts else str(formula)
+
+
+def without(values: Substitution, bound: tuple[Variable, ...]) -> Substitution:
+    """`values` less the variables that an inner quantifier binds anew."""
+    names = {variable.name for variable in bound}
+    return {name: value for name, value in values.items() if name not in names}
+
+
+def conjuncts(formula: Formula) -> tuple[Formula, ...]:
+    return formula.parts if isinstance(formula, And) else (formula,)
+
+
+def disjuncts(formula: Formula) -> tuple[Formula, ...]:
+    return formula.parts if isinstance(formula, Or) else (formula,)
+
+
+def conjunction(parts: Iterable[Formula]) -> Formula:
+    """A flat conjunction without repeats, `TRUE` or `FALSE` among its parts."""
+    flat = dict.fromkeys(inner for part in parts for inner in conjuncts(part))
+    if FALSE in flat:
+        return FALSE
+    return next(iter(flat)) if len(flat) == 1 else And(tuple(flat))
+
+
+def disjunction(parts: Iterable[Formula]) -> Formula:
+    """A flat disjunction without repeats, `TRUE` or `FALSE` among its parts."""
+    flat = dict.fromkeys(inner for part in parts for inner in disjuncts(part))
+    if TRUE in flat:
+        return TRUE
+    return next(iter(flat)) if len(flat) == 1 else Or(tuple(flat))
+
+
+def leaves(formula: Formula) -> Iterator[Literal | Comparison]:
+    """Every literal and comparison in a formula, left to right."""
+    if isinstance(formula, And | Or):
+        for part in formula.parts:
+            yield from leaves(part)
+    elif isinstance(formula, Exists | Forall):
+        yield from leaves(formula.body)
+    else:
+        yield formula

@@ -1,0 +1,1 @@
+"""The partial plan, and what can be read from it without search."""

@@ -1,0 +1,103 @@
+"""The parts of a partial plan, its flaws, and their repairs."""
+
+from enum import StrEnum
+from typing import TypeAlias
+
+from attrs import frozen
+
+from pop.model.formulas import Formula, Literal, call_text
+
+START = 0
+FINISH = 1
+
+
+@frozen
+class Step:
+    """One occurrence of an action. In an unfinished lifted plan, `args` may hold variables."""
+
+    id: int
+    action: str
+    args: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return call_text(self.action, self.args)
+
+
+@frozen
+class Link:
+    """A causal link: step `producer` makes `literal` true for step `consumer`."""
+
+    producer: int
+    literal: Literal
+    consumer: int
+
+
+class Reason(StrEnum):
+    """Why an ordering is there."""
+
+    LINK = "link"  # a producer comes before its consumer
+    DEMOTION = "demotion"  # a threat comes before the link's producer
+    PROMOTION = "promotion"  # a threat comes after the link's consumer
+    GIVEN = "given"  # the plan's author asked for it
+
+
+@frozen
+class Ordering:
+    """Step `before` comes before step `after`, to make or to protect `link`."""
+
+    before: int
+    after: int
+    reason: Reason = Reason.GIVEN
+    link: Link | None = None
+
+
+@frozen
+class OpenCondition:
+    """A literal that `step` needs and no link gives it yet, or a disjunction yet to be decided."""
+
+    condition: Formula
+    step: int
+
+
+class Danger(StrEnum):
+    """How a step endangers a link."""
+
+    UNDOES = "undoes"  # it makes the literal false, perhaps under a condition
+    MAY_UNDO = "may undo"  # it does so under some bindings only: a separable threat
+    EXCLUDES = "excludes"  # it needs or adds something that cannot hold beside the literal
+    REPEATS = "repeats"  # it makes the literal true again: SNLP's positive threat
+
+
+@frozen
+class Threat:
+    """A step that may come between the ends of a link that it endangers."""
+
+    step: int
+    link: Link
+    danger: Danger = Danger.UNDOES
+
+
+Flaw: TypeAlias = OpenCondition | Threat
+
+
+class RepairKind(StrEnum):
+    EXISTING_STEP = "existing step"
+    NEW_STEP = "new step"
+    DISJUNCT = "disjunct"
+    DEMOTION = "demotion"
+    PROMOTION = "promotion"
+    SEPARATION = "separation"
+    CONFRONTATION = "confrontation"
+    REMOVAL = "removal"
+
+
+@frozen
+class Repair:
+    """One way to mend `flaw`. `text` says it in words, such as "add the step stack(a, b)"."""
+
+    flaw: Flaw
+    kind: RepairKind
+    text: str
+
+    def __str__(self) -> str:
+        return self.text

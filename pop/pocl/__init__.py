@@ -1,0 +1,1 @@
+"""Flaw-repair search in the space of partial plans."""

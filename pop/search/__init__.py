@@ -1,0 +1,1 @@
+"""What all engines share: options, results, trace events and taking turns."""
