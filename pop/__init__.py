@@ -1,1 +1,88 @@
-"""Plan-space partial-order planning."""
+"""Plan-space partial-order planning.
+
+Each public name is imported when it is first used, so that a program pays only for what it needs.
+"""
+
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+__version__ = "1.0.0"
+
+if TYPE_CHECKING:
+    from pop.byhand import Draft
+    from pop.errors import PopError, UnsupportedError
+    from pop.limits import Budget
+    from pop.model.action import Action
+    from pop.model.task import Task
+    from pop.plans.parts import FINISH, START, Link, OpenCondition, Ordering, Step, Threat
+    from pop.plans.plan import PartialPlan
+    from pop.plans.serialize import load_plan
+    from pop.search.options import PLAIN, Inference
+    from pop.search.result import Result, Statistics, Status
+    from pop.simulator import simulate
+    from pop.solve import ENGINES, Interrupted, solve
+
+__all__ = [
+    "ENGINES",
+    "FINISH",
+    "PLAIN",
+    "START",
+    "Action",
+    "Budget",
+    "Draft",
+    "Inference",
+    "Interrupted",
+    "Link",
+    "OpenCondition",
+    "Ordering",
+    "PartialPlan",
+    "PopError",
+    "Result",
+    "Statistics",
+    "Status",
+    "Step",
+    "Task",
+    "Threat",
+    "UnsupportedError",
+    "load_plan",
+    "simulate",
+    "solve",
+]
+
+_EXPORTS = {
+    "byhand": "Draft",
+    "errors": "PopError UnsupportedError",
+    "limits": "Budget",
+    "model.action": "Action",
+    "model.task": "Task",
+    "plans.parts": "FINISH START Link OpenCondition Ordering Step Threat",
+    "plans.plan": "PartialPlan",
+    "plans.serialize": "load_plan",
+    "search.options": "PLAIN Inference",
+    "search.result": "Result Statistics Status",
+    "simulator": "simulate",
+    "solve": "ENGINES Interrupted solve",
+}
+_HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
+
+
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> object:
+        if name in ("domains", "visualize"):
+            return import_module(f"pop.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'pop' has no attribute '{name}'")
+        return getattr(import_module(f"pop.{_HOMES[name]}"), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Importing the module pop.solve binds it here, where it would hide the function.
+        if not (name in _HOMES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *__all__})
+
+
+sys.modules[__name__].__class__ = _Package
