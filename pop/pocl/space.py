@@ -40,6 +40,9 @@ class PlanSpace(Protocol[N, F, R]):
     def estimate(self, node: N, flaw: F, reuse: bool) -> tuple[float, float]:
         """An open condition's additive cost and effort; with `reuse`, steps' effects are free."""
 
+    def depth(self, node: N, flaw: F, reuse: bool) -> float:
+        """An open condition's cost by the max heuristic."""
+
     def flaw_kind(self, flaw: F) -> str:
         """One of "open condition", "disjunction", "threat" and "separable threat"."""
 

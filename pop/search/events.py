@@ -61,5 +61,9 @@ class Note:
     text: str
 
 
+class StopListening(Exception):  # noqa: N818 - a request, not a mistake
+    """Raised by a listener that has heard enough. The search goes on without it, at full speed."""
+
+
 Event: TypeAlias = Generated | Visited | DeadEnd | Solved | Note
 Listener: TypeAlias = Callable[[Event], None]

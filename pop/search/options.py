@@ -36,3 +36,8 @@ class Options:
     inference: Inference = Inference()
     systematic: bool = False  # protect links from positive threats too
     retry_goals: bool = False  # goal-stack planning achieves undone goals again
+
+    @property
+    def names_strategy(self) -> bool:
+        """Whether the user chose how to search, which replaces a portfolio by one search."""
+        return any(x is not None for x in (self.flaws, self.ranking, self.weight, self.search))

@@ -11,7 +11,7 @@ from attrs import Factory, define
 from pop.grounding.task import GroundTask
 from pop.limits import Budget
 from pop.model.task import Task
-from pop.search.events import Listener
+from pop.search.events import Event, Listener, StopListening
 from pop.search.options import Options
 from pop.search.result import Result, Statistics, Status
 
@@ -40,6 +40,14 @@ class Run:
         from pop.grounding import ground  # lifted search never loads the grounder
 
         return ground(self.task, self.budget)
+
+    def tell(self, event: Event) -> None:
+        """Pass an event on. Ask `if run.listener` first, so as not to build it for nobody."""
+        try:
+            if self.listener:
+                self.listener(event)
+        except StopListening:
+            self.listener = None
 
     def statistics(self) -> Statistics:
         flaws, repairs = (dict(sorted(counts.items())) for counts in (self.flaws, self.repairs))

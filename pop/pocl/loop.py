@@ -1,0 +1,65 @@
+"""The flaw-repair loop: partial-order causal-link planning, for ground and lifted plans alike."""
+
+from collections.abc import Callable, Generator, Sequence
+from typing import Generic, TypeAlias
+
+from attrs import frozen
+
+from pop.pocl.log import Log
+from pop.pocl.space import F, N, PlanSpace, R
+from pop.search.frontier import BestFirst, Frontier, Rank
+from pop.search.run import Run
+
+# A plan that waits for its first visit, or one with a flaw whose repairs were not all tried yet.
+Entry: TypeAlias = tuple[N, F | None, Sequence[R]]
+
+
+@frozen
+class Strategy(Generic[N, F]):
+    """The choices that the algorithm leaves open. None of them can lose a solution.
+
+    `rank` returns `None` only for a plan that it can prove to be a dead end. With a `batch`, a flaw
+    gets that many repairs at a time, and the rest wait behind the plans that those gave; this
+    upsets the order of ranks, so optimal search goes without.
+    """
+
+    name: str
+    select: Callable[[N], F]
+    rank: Callable[[N], Rank | None]
+    batch: int | None = None
+    frontier: Callable[[], Frontier[Entry[N, F, object]]] = BestFirst
+
+
+def refine_plans(
+    space: PlanSpace[N, F, R], root: N, strategy: Strategy[N, F], run: Run
+) -> Generator[int, None, N | None]:
+    """Refine `root` into a plan without flaws, or return `None` when no refinement is left."""
+    log = Log(space, run, root, strategy.name)
+    frontier: Frontier[Entry[N, F, R]] = strategy.frontier()  # type: ignore[assignment]
+    frontier.push(strategy.rank(root) or (0,), (root, None, ()))
+
+    while entry := frontier.pop():  # a choice to come back to: which plan
+        plan, flaw, repairs = entry
+        if flaw is None:
+            run.budget.count_node()
+            if not space.flaws(plan):
+                log.solved(plan)
+                return plan
+            flaw = strategy.select(plan)  # no need to come back: every flaw must be repaired
+            repairs = space.repairs(plan, flaw)
+            log.visited(plan, flaw, repairs)
+
+        now = repairs[: strategy.batch]
+        worst: Rank = (0,)
+        for repair in now:
+            child = space.refine(plan, flaw, repair)
+            rank = None if child is None else strategy.rank(child)
+            log.repaired(plan, flaw, repair, child, rank is not None)
+            if child is not None and rank is not None:
+                frontier.push(rank, (child, None, ()))
+                worst = max(worst, rank)
+        if len(now) < len(repairs):
+            frontier.push(worst, (plan, flaw, repairs[len(now) :]))
+
+        yield (1 + len(now)) * (20 + space.step_count(plan))  # other searches may take a turn
+    return None

@@ -1,0 +1,31 @@
+"""From the end of the flaw-repair loop to a result."""
+
+from pop.flexibility import tighten
+from pop.pocl.loop import Strategy, refine_plans
+from pop.pocl.space import F, N, PlanSpace, R
+from pop.search.result import Result, Status
+from pop.search.run import Run, Search
+
+ENGINE = "pocl"
+
+
+def complete_search(
+    space: PlanSpace[N, F, R], strategy: Strategy[N, F], run: Run, optimal: bool = False
+) -> Search:
+    """Search from the empty plan, or from the one that the options start with.
+
+    `optimal` is the caller's promise that the strategy takes plans by an admissible bound.
+    """
+    start = run.options.start
+    root = space.root() if start is None else space.load(start)
+    found = None if root is None else (yield from refine_plans(space, root, strategy, run))
+    if found is not None:
+        plan = tighten(space.export(found))
+        # A cheaper plan may well exist that does not refine the given one.
+        optimal = optimal and start is None
+        return Result(Status.SOLVED, ENGINE, plan, optimal=optimal, strategy=strategy.name)
+    if start is None:
+        status, reason = Status.UNSOLVABLE, "every refinement of the empty plan is a dead end"
+    else:
+        status, reason = Status.GAVE_UP, "the given plan cannot be completed, though another may"
+    return Result(status, ENGINE, reason=reason, strategy=strategy.name)
