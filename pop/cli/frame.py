@@ -1,0 +1,85 @@
+"""The group of commands, loaded on use, and the exit status for every way of failing."""
+
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from pop import __version__
+from pop.cli.common import Exit
+from pop.errors import PopError, did_you_mean
+from pop.limits import LimitReached
+
+COMMANDS = (
+    "solve",
+    "examples",
+    "validate",
+    "simulate",
+    "draw",
+    "step",
+    "explore",
+    "deorder",
+    "analyze",
+    "compare",
+)
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            ctx.fail(f"there is no command '{cmd_name}'{did_you_mean(cmd_name, COMMANDS)}")
+        command: click.Command = import_module(f"pop.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except PopError as error:
+            _leave(Exit.BAD_INPUT, str(error))
+        except LimitReached as limit:
+            _leave(Exit.LIMIT, f"Stopped: {limit}.")
+        except MemoryError:
+            _leave(Exit.LIMIT, "Stopped: the memory ran out.")
+        except (KeyboardInterrupt, click.Abort):
+            _leave(Exit.INTERRUPTED, "Interrupted.")
+        except BrokenPipeError:
+            # Python flushes standard output once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(Exit.CLOSED_PIPE)
+        except OSError as error:
+            _leave(Exit.BAD_INPUT, f"{error.filename or 'pop'}: {error.strerror or error}")
+        except Exception:  # noqa: BLE001 - Python's own status, 1, would claim that no plan exists
+            from traceback import format_exc
+
+            _leave(Exit.CRASHED, f"{format_exc()}This is a fault in pop or in a strategy function.")
+
+
+def _leave(status: Exit, message: str) -> NoReturn:
+    click.echo(message, err=True)
+    sys.exit(status)
+
+
+@click.group(
+    "pop",
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="pop")
+def cli() -> None:
+    """Partial-order planning: find, explain, draw and loosen plans.
+
+    \b
+    Try:  pop solve sussman --draw sussman.svg
+          pop examples
+
+    \b
+    Exit status: 0 solved or valid, 1 no plan exists or invalid,
+                 2 bad input or usage, 3 a limit was reached or the engine gave up.
+    """

@@ -1,0 +1,30 @@
+"""The process: its streams, its clock, and how it ends."""
+
+import gc
+import os
+import sys
+from io import TextIOWrapper
+from time import monotonic, process_time
+
+
+def main() -> None:
+    """Run the command that `sys.argv` names, and exit with its status."""
+    started = monotonic() - process_time()  # the interpreter's start counts against a time limit
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):  # the same bytes in every locale
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+
+    # A search makes millions of objects and no cycles, so looking for cycles and freeing the
+    # objects one by one at the end would both be wasted time.
+    searching = sys.argv[1:2] == ["solve"]
+    if searching:
+        gc.disable()
+
+    from pop.cli.frame import cli
+
+    try:
+        cli.main(prog_name="pop", obj=started)
+    except SystemExit as end:
+        if searching and isinstance(end.code, int):
+            os._exit(end.code)  # all output went through click.echo, which flushes
+        raise
