@@ -1,1 +1,1 @@
-"""The `pop` command. `pop NAME` runs the `command` of the module NAME; none holds planning logic."""
+"""The `pop` command. `pop NAME` runs the `command` of the module NAME."""

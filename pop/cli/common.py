@@ -54,7 +54,7 @@ def load_task(words: Sequence[str], budget: Budget | None = None) -> Task:
     if path.name == word and not path.suffix and not path.is_file():
         from pop import domains
 
-        if word.lower().partition(":")[0] in domains.EXAMPLES:
+        if domains.is_example(word):
             return domains.load(word, budget)
         if not path.exists():
             hint = did_you_mean(word, domains.EXAMPLES) or "; `pop examples` lists the examples"

@@ -1,0 +1,5 @@
+(define (problem dinner-clean-hands)
+  (:domain dinner)
+  (:objects rice)
+  (:init (have rice))
+  (:goal (and (meal-cooked) (table-laid) (clean-hands))))

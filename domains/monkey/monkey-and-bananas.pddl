@@ -1,0 +1,5 @@
+(define (problem monkey-and-bananas)
+  (:domain monkey)
+  (:objects door window middle)
+  (:init (monkey-at door) (box-at window) (bananas-at middle) (on-floor))
+  (:goal (has-bananas)))

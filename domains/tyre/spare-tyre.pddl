@@ -1,0 +1,4 @@
+(define (problem spare-tyre)
+  (:domain tyre)
+  (:init (at flat axle) (at spare boot))
+  (:goal (at spare axle)))
