@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from math import inf
 from time import monotonic
+from typing import NoReturn
 
 DEFAULT_MEMORY_LIMIT = 2048  # megabytes
 
@@ -30,6 +31,7 @@ class Budget:
     ) -> None:
         self.nodes = 0
         self.on_tick = on_tick
+        self._reached: LimitReached | None = None
         self._started = monotonic()
         self._deadline = inf if seconds is None else self._started + seconds
         self._node_limit = inf if nodes is None else nodes
@@ -49,7 +51,7 @@ class Budget:
     def count_node(self) -> None:
         """Pay for visiting one search node."""
         if self.nodes >= self._node_limit:
-            raise LimitReached(f"the limit of {self._node_limit} nodes was reached")
+            self._stop(f"the limit of {self._node_limit} nodes was reached")
         self.nodes += 1
         self.check()
 
@@ -59,7 +61,7 @@ class Budget:
         if now < self._next_check:
             return
         if now >= self._deadline:
-            raise LimitReached("the time limit was reached")
+            self._stop("the time limit was reached")
         self._next_check = min(now + _INTERVAL, self._deadline)
         self._check_memory()
         if self.on_tick:
@@ -71,4 +73,10 @@ class Budget:
         resident = psutil.Process().memory_info().rss / 2**20
         self._least_resident = min(self._least_resident, resident)
         if resident - self._least_resident > self._megabytes:
-            raise LimitReached(f"the memory limit of {self._megabytes:g} MB was reached")
+            self._stop(f"the memory limit of {self._megabytes:g} MB was reached")
+
+    def _stop(self, reason: str) -> NoReturn:
+        # The traceback holds the search's memory. Keeping it lets whoever holds the budget answer
+        # first, since freeing a large frontier takes seconds.
+        self._reached = LimitReached(reason)
+        raise self._reached

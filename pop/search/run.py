@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from functools import cached_property
 from itertools import count
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from attrs import Factory, define
 
@@ -14,6 +14,8 @@ from pop.model.task import Task
 from pop.search.events import Event, Listener, StopListening
 from pop.search.options import Options
 from pop.search.result import Result, Statistics, Status
+
+T = TypeVar("T")
 
 # A search pauses often, and yields the work done since the last pause. Work is reckoned from counts
 # and sizes, in rough microseconds, and never read from a clock: so turns are fair and repeatable.
@@ -74,24 +76,24 @@ def take_turns(searches: Iterable[tuple[Search, float]]) -> Search:
             yield work
 
 
-def within(search: Search, allowance: int) -> Generator[int, None, Result | None]:
+def within(search: Generator[int, None, T], allowance: int) -> Generator[int, None, T | None]:
     """Run a search for `allowance` work at most. After `None`, it can be taken up again."""
     while allowance > 0:
         try:
             work = next(search)
         except StopIteration as end:
-            result: Result = end.value
+            result: T = end.value
             return result
         allowance -= work
         yield work
     return None
 
 
-def finish(search: Search) -> Result:
+def finish(search: Generator[int, None, T]) -> T:
     """Run a search to its end."""
     try:
         while True:
             next(search)
     except StopIteration as end:
-        result: Result = end.value
+        result: T = end.value
         return result

@@ -1,0 +1,121 @@
+"""Planning by hand: the user selects each flaw and its repair, from those that search would try."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, TypeVar
+
+from attrs import evolve, field, frozen
+
+from pop.counters import Encoding, encode
+from pop.errors import PopError
+from pop.grounding import Unreachable
+from pop.limits import Budget, LimitReached
+from pop.model.task import Task
+from pop.plans.parts import Flaw, Repair
+from pop.plans.plan import PartialPlan
+from pop.pocl.loop import refine_plans
+from pop.pocl.setup import ground_space
+from pop.pocl.space import PlanSpace
+from pop.pocl.strategy import custom_strategy
+from pop.search.options import PLAIN, Inference, Options
+from pop.search.run import Run, finish
+
+Part = TypeVar("Part", Flaw, Repair)
+
+_HINT_NODES = 3000  # visited in all, shared among a flaw's repairs
+
+
+@frozen(slots=False, eq=False)
+class Draft:
+    """A partial plan under refinement. `apply` gives a new draft, so any earlier one is an undo."""
+
+    _space: PlanSpace[Any, Any, Any] = field(repr=False)
+    _node: object = field(repr=False)
+    _encoding: Encoding | None = field(repr=False)
+    last: Repair | None = None  # the repair that made this draft
+
+    @classmethod
+    def empty(cls, task: Task, lifted: bool = False, inference: Inference = PLAIN) -> Draft:
+        """The plan with only Start and Finish. By default every threat is left to the user."""
+        budget = Budget()
+        encoding = encode(task, budget) if task.has_counters else None
+        run = Run(encoding.task if encoding else task, Options(inference=inference), budget)
+        space: PlanSpace[Any, Any, Any]
+        try:
+            if lifted:
+                from pop.lifted.space import LiftedSpace
+
+                space = LiftedSpace(run.task, run.options, budget)
+            else:
+                space = ground_space(run)
+        except Unreachable as proof:
+            raise PopError(f"no plan exists: {proof}") from proof
+        return cls(space, space.root(), encoding)
+
+    @cached_property
+    def plan(self) -> PartialPlan:
+        plan = self._space.export(self._node)
+        return self._encoding.decode(plan) if self._encoding else plan
+
+    @cached_property
+    def flaws(self) -> tuple[Flaw, ...]:
+        """The threats, then the open conditions. A draft without any is a solution."""
+        space, node = self._space, self._node
+        return tuple(self._decoded(space.export_flaw(node, flaw)) for flaw in space.flaws(node))
+
+    def repairs(self, flaw: Flaw) -> tuple[Repair, ...]:
+        """Every way to mend the flaw. With none, the draft is a dead end."""
+        return tuple(repair for repair, _ in self._children(flaw))
+
+    def apply(self, repair: Repair) -> Draft:
+        """The draft that the repair makes of this one."""
+        children = self._children(repair.flaw) if isinstance(repair, Repair) else []
+        # Two steps of one action give repairs that read alike, so try the very object first.
+        matches = [child for each, child in children if each is repair]
+        matches += [child for each, child in children if each == repair]
+        if not matches:
+            raise PopError(f"'{repair}' is not among this draft's repairs; see draft.repairs(flaw)")
+        return evolve(self, node=matches[0], last=repair)
+
+    def hint(self) -> Repair | None:
+        """A repair from which a short search completed the plan, the cheapest if several did."""
+        if not self.flaws:
+            return None
+        children = min(map(self._children, self.flaws), key=len)
+        nodes = max(_HINT_NODES // max(len(children), 1), 100)
+        costs = [(self._completion_cost(child, nodes), repair) for repair, child in children]
+        completed = [(cost, repair) for cost, repair in costs if cost is not None]
+        return min(completed, key=lambda pair: pair[0])[1] if completed else None
+
+    def _repr_mimebundle_(self, **options: object) -> object:
+        return self.plan._repr_mimebundle_(**options)
+
+    @cached_property
+    def _known_children(self) -> dict[Flaw, list[tuple[Repair, object]]]:
+        return {}
+
+    def _children(self, flaw: Flaw) -> list[tuple[Repair, object]]:
+        if flaw not in self.flaws:
+            raise PopError("that is not a flaw of this draft; take one from draft.flaws")
+        if flaw not in self._known_children:
+            space, node = self._space, self._node
+            own = space.flaws(node)[self.flaws.index(flaw)]
+            self._known_children[flaw] = [
+                (self._decoded(space.export_repair(node, own, repair)), child)
+                for repair in space.repairs(node, own)
+                if (child := space.refine(node, own, repair)) is not None
+            ]
+        return self._known_children[flaw]
+
+    def _completion_cost(self, node: object, nodes: int) -> float | None:
+        run = Run(self.plan.task, budget=Budget(nodes=nodes))
+        strategy = custom_strategy(self._space, run.options)
+        try:
+            found = finish(refine_plans(self._space, node, strategy, run))
+        except LimitReached:
+            return None
+        return None if found is None else self._space.cost(found)
+
+    def _decoded(self, part: Part) -> Part:
+        return self._encoding.decode_part(part) if self._encoding else part

@@ -1,0 +1,155 @@
+"""`solve`, and the table of engines that it can call."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from attrs import evolve, fields, frozen
+
+from pop.errors import PopError, did_you_mean
+from pop.grounding import Unreachable
+from pop.limits import DEFAULT_MEMORY_LIMIT, Budget, LimitReached
+from pop.model.task import Task
+from pop.plans.plan import PartialPlan
+from pop.search.events import Event, Generated, Listener, Visited
+from pop.search.options import Options
+from pop.search.result import Result, Status
+from pop.search.run import Run, Search, finish
+from pop.simulator import simulate
+
+if TYPE_CHECKING:
+    from pop.counters import Encoding
+
+
+@frozen
+class Engine:
+    """A way to plan. `module` has its function `search`, and is loaded only when it is used."""
+
+    summary: str
+    module: str
+    options: tuple[str, ...] = ()  # those that it heeds; the rest are refused, never ignored
+
+
+_ONLY_FLAW_REPAIR = ("start", "flaws", "ranking", "weight", "search", "systematic")
+_FLAW_REPAIR = ("optimal", "lifted", "inference", *_ONLY_FLAW_REPAIR)
+
+ENGINES: Mapping[str, Engine] = {
+    "auto": Engine("flaw repair for small tasks, forward for large", "pop.auto", _FLAW_REPAIR),
+    "pocl": Engine("flaw repair in plan space", "pop.pocl", _FLAW_REPAIR),
+    "forward": Engine("forward refinement from a frontier state", "pop.forward", ("optimal",)),
+    "progression": Engine(
+        "forward over states", "pop.baselines.progression", ("optimal", "search", "heuristic")
+    ),
+    "regression": Engine("backward over goal sets", "pop.baselines.regression", ("search",)),
+    "goal-stack": Engine("the STRIPS algorithm", "pop.baselines.goal_stack", ("retry_goals",)),
+    "situation-calculus": Engine("planning by resolution", "pop.baselines.situation_calculus"),
+}
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during `solve`. `result` holds the statistics so far."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
+
+
+def solve(
+    task: Task,
+    engine: str = "auto",
+    *,
+    time_limit: float | None = None,
+    node_limit: int | None = None,
+    memory_limit: float | None = DEFAULT_MEMORY_LIMIT,
+    budget: Budget | None = None,
+    listener: Listener | None = None,
+    **options: Any,
+) -> Result:
+    """Find a plan for `task`, prove that there is none, or say which limit was reached.
+
+    Limits are in seconds, nodes visited and megabytes; a `budget` that is already running replaces
+    them. `listener` is called with each event of the search. `options` are the fields of `Options`.
+    Every plan has been run by the simulator before it is returned.
+    """
+    if not isinstance(task, Task):
+        raise PopError(f"solve needs a Task, not {task!r}")
+    engine, settings = _settle(engine, options)
+    run = Run(task, settings, budget or Budget(time_limit, node_limit, memory_limit), listener)
+    try:
+        result = _search(engine, run)
+    except Unreachable as proof:
+        result = Result(Status.UNSOLVABLE, _idle_name(engine), reason=str(proof))
+    except LimitReached as limit:
+        result = Result(Status.LIMIT, _idle_name(engine), reason=str(limit))
+    except KeyboardInterrupt as interrupt:
+        result = Result(Status.LIMIT, _idle_name(engine), reason="the search was interrupted")
+        raise Interrupted(evolve(result, statistics=run.statistics())) from interrupt
+    if result.plan is not None:
+        _check(task, result.plan, result.engine)
+    return evolve(result, statistics=run.statistics())
+
+
+def _settle(engine: str, given: Mapping[str, Any]) -> tuple[str, Options]:
+    """The engine to run and its options, or an error for any option that it would ignore."""
+    if engine not in ENGINES:
+        advice = did_you_mean(engine, ENGINES) or f"; choose from {', '.join(ENGINES)}"
+        raise PopError(f"unknown engine '{engine}'{advice}")
+    defaults = {field.name: field.default for field in fields(Options)}
+    for name in given:
+        if name not in defaults:
+            raise PopError(f"unknown option '{name}'{did_you_mean(name, defaults)}")
+    chosen = [name for name, value in given.items() if value != defaults[name] and name != "seed"]
+    for name in chosen:
+        if name not in ENGINES[engine].options:
+            able = ", ".join(key for key, each in ENGINES.items() if name in each.options)
+            raise PopError(f"the option '{name}' is not for engine {engine}; it is for {able}")
+    if engine == "auto" and not set(chosen) <= {"optimal"}:
+        engine = "pocl"  # whoever says how to repair flaws wants them repaired
+    if engine == "pocl" and "optimal" in chosen:
+        for name in ("ranking", "weight", "search", "start"):
+            if name in chosen:
+                raise PopError(f"the option '{name}' would void the promise of an optimal plan")
+    return engine, Options(**given)
+
+
+def _idle_name(engine: str) -> str:
+    """The engine to name for an end that no search of its own reached. `auto` begins with pocl."""
+    return "pocl" if engine == "auto" else engine
+
+
+def _search(engine: str, run: Run) -> Result:
+    module = "pop.lifted" if run.options.lifted else ENGINES[engine].module
+    search: Callable[[Run], Search] = import_module(module).search
+    if run.options.start is not None:
+        run.options = evolve(run.options, start=evolve(run.options.start, task=run.task))
+    if not run.task.has_counters:
+        return finish(search(run))
+
+    from pop.counters import encode
+
+    encoding = encode(run.task, run.budget)
+    run.task = encoding.task
+    if run.options.start is not None:
+        run.options = evolve(run.options, start=encoding.encode_plan(run.options.start))
+    if listener := run.listener:
+        run.listener = lambda event: listener(_decoded(encoding, event))
+    result = finish(search(run))
+    return result if result.plan is None else evolve(result, plan=encoding.decode(result.plan))
+
+
+def _decoded(encoding: "Encoding", event: Event) -> Event:
+    """The event in the terms of the task with counters."""
+    part = encoding.decode_part
+    if isinstance(event, Generated):
+        plan, repair = encoding.decode(event.plan), event.repair and part(event.repair)
+        return evolve(event, plan=plan, repair=repair, forced=tuple(map(part, event.forced)))
+    if isinstance(event, Visited):
+        flaws, choices = tuple(map(part, event.flaws)), tuple(map(part, event.choices))
+        return Visited(event.node, flaws, part(event.flaw), choices)
+    return event
+
+
+def _check(task: Task, plan: PartialPlan, engine: str) -> None:
+    simulation = simulate(task, plan.calls())
+    if not simulation.valid:
+        raise AssertionError(f"a fault in engine {engine}: its plan fails: {simulation.failure}")
