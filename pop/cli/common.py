@@ -150,9 +150,9 @@ format_option = click.option(
 
 def _drawable(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
     if path is not None:
-        from pop.files import check_writable
+        from pop.visualize import check_drawable
 
-        check_writable(path)
+        check_drawable(path)
     return path
 
 

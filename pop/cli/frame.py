@@ -23,6 +23,7 @@ COMMANDS = (
     "deorder",
     "analyze",
     "compare",
+    "gallery",
 )
 
 

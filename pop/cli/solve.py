@@ -12,7 +12,7 @@ from pop.cli.common import Exit, draw_option, format_option, limit_options, load
 from pop.cli.output import exit_status, print_result, progress
 from pop.cli.search_options import search_options
 from pop.limits import Budget, LimitReached
-from pop.search.events import Event, Listener
+from pop.search.events import Listener
 from pop.search.result import Result, Statistics, Status
 from pop.solve import Interrupted, solve
 
@@ -64,17 +64,17 @@ def command(
         frames.mkdir(parents=True, exist_ok=True)
         check_writable(frames / "frame")
         listeners.append(recording := Recording())
+    listener = None
+    if listeners:
+        from pop.visualize import together
 
-    def tell_all(event: Event) -> None:
-        for listener in listeners:
-            listener(event)
+        listener = together(*listeners)
 
     try:
         with progress(budget):
             task = load_task(words, budget)
             if start:
                 settings["start"] = pop.load_plan(start, task)
-            listener = tell_all if listeners else None
             result = solve(task, engine, budget=budget, listener=listener, **settings)
     except LimitReached as limit:  # while reading
         statistics = Statistics(seconds=budget.elapsed)
@@ -91,5 +91,5 @@ def command(
     if result.plan is not None and frames:
         from pop.visualize import save_frames
 
-        save_frames(recording, frames)
+        save_frames(recording, frames, plan=result.plan)
     sys.exit(exit_status(result))

@@ -1,0 +1,81 @@
+"""What the classical planners share: refusing what they cannot handle, and handing in a plan."""
+
+from collections.abc import Collection, Iterable
+
+from pop.bitset import members
+from pop.errors import PopError, UnsupportedError, did_you_mean
+from pop.flexibility import eog
+from pop.grounding.task import GroundTask
+from pop.model.formulas import TRUE, Exists, Forall, Formula, Literal, Or, conjuncts
+from pop.model.task import Task
+from pop.search.result import Result, Status
+from pop.search.run import Run
+
+_CONSTRUCTS = {
+    Or: "a disjunction",
+    Exists: "an existential quantifier",
+    Forall: "a universal quantifier",
+}
+
+
+def require_strips(task: Task, engine: str) -> None:
+    """Refuse, by name, whatever goes beyond STRIPS with types, equality and negation."""
+
+    def refuse(construct: str, place: str) -> UnsupportedError:
+        return UnsupportedError(
+            f"engine {engine} cannot handle {construct}, which {place} has; "
+            "use auto, pocl, forward or progression"
+        )
+
+    def check(formula: Formula, place: str) -> None:
+        for part in conjuncts(formula):
+            if not isinstance(part, Literal):
+                raise refuse(_CONSTRUCTS.get(type(part), "a numeric comparison"), place)
+
+    for atom in task.init:  # by now, counters have been compiled into atoms
+        if atom.counter:
+            raise refuse(f"a counter such as {atom.counter}", "the task")
+    for action in task.actions:
+        place = f"the action {action.name}"
+        check(action.precondition, place)
+        for effect in action.effects:
+            if effect.condition != TRUE:
+                raise refuse("a conditional effect", place)
+            if effect.variables:
+                raise refuse("a universal effect", place)
+    check(task.goal, "the goal")
+
+
+def one_of(name: str, known: Collection[str], what: str) -> str:
+    """The name in lower case, or an error that offers the known ones."""
+    if name.lower() not in known:
+        advice = did_you_mean(name.lower(), known) or f"; choose from {listed(known)}"
+        raise PopError(f"unknown {what} '{name}'{advice}")
+    return name.lower()
+
+
+def literals_of(formula: Formula) -> list[Literal]:
+    """The literals of a condition that `require_strips` has passed, in the order written."""
+    return [part for part in conjuncts(formula) if isinstance(part, Literal)]
+
+
+def listed(things: Iterable[object]) -> str:
+    return ", ".join(map(str, things)) or "nothing"
+
+
+def state_text(ground: GroundTask, state: int) -> str:
+    """The atoms that hold, leaving out those that never change."""
+    facts = (ground.facts[fact] for fact in members(state))
+    return listed(sorted(str(fact) for fact in facts if fact.positive))
+
+
+def solved(
+    run: Run,
+    engine: str,
+    calls: Iterable[tuple[str, tuple[str, ...]]],
+    strategy: str = "",
+    optimal: bool = False,
+) -> Result:
+    """The result for a sequence, deordered so that every tool for partial plans applies to it."""
+    plan = eog(run.task, list(calls), run.budget)
+    return Result(Status.SOLVED, engine, plan, optimal=optimal, strategy=strategy)
