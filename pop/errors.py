@@ -14,6 +14,13 @@ class Position:
     column: int
     text: str = field(default="", repr=False)  # the whole line, to show with a caret
 
+    @staticmethod
+    def at(source: str, text: str, offset: int) -> "Position":
+        """The place of `text[offset]`."""
+        start, end = text.rfind("\n", 0, offset) + 1, text.find("\n", offset)
+        line = text[start:] if end < 0 else text[start:end]
+        return Position(source, text.count("\n", 0, offset) + 1, offset - start + 1, line)
+
     def __str__(self) -> str:
         return f"{self.source}:{self.line}:{self.column}"
 
@@ -48,3 +55,9 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
     matches = get_close_matches(word, sorted(known), n=1)
     return f"; did you mean '{matches[0]}'?" if matches else ""
+
+
+def arity_message(name: str, wanted: int, given: int) -> str:
+    """The message for a predicate, function or action with the wrong number of arguments."""
+    count = {0: "no arguments", 1: "1 argument"}.get(wanted, f"{wanted} arguments")
+    return f"'{name}' takes {count}, but is given {given or 'none'}"

@@ -1,9 +1,16 @@
 """Action schemas."""
 
+from __future__ import annotations
+
+from typing import TypeAlias
+
 from attrs import frozen
 
 from pop.model.effects import Effect
-from pop.model.formulas import TRUE, Expression, Formula, Variable, call_text
+from pop.model.formulas import TRUE, Expression, Formula, Variable
+from pop.model.names import name_text
+
+Call: TypeAlias = tuple[str, tuple[str, ...]]  # an action's name and its arguments
 
 
 @frozen
@@ -16,5 +23,10 @@ class Action:
     effects: tuple[Effect, ...] = ()
     cost: Expression = 1
 
+    @classmethod
+    def unchecked(cls, *fields: object) -> Action:
+        return cls(*fields)
+
     def __str__(self) -> str:
-        return call_text(self.name, tuple(map(str, self.parameters)))
+        parameters = ", ".join(map(str, self.parameters))
+        return f"{name_text(self.name)}({parameters})" if parameters else name_text(self.name)

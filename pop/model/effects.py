@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from attrs import frozen
 
 from pop.model.formulas import (
@@ -12,9 +14,14 @@ from pop.model.formulas import (
     Literal,
     Substitution,
     Variable,
+    conjunction,
+    fluents_in,
+    leaves,
     substitute_expression,
+    terms_in,
     without,
 )
+from pop.model.names import fresh_name
 
 
 @frozen
@@ -55,3 +62,43 @@ class Effect:
         if self.variables:
             text = f"forall {', '.join(map(str, self.variables))} ({text})"
         return text
+
+
+def when(condition: Formula, effects: Iterable[Effect]) -> list[Effect]:
+    """`effects`, each happening only if `condition` held."""
+    outer = {term for leaf in leaves(condition) for term in terms_in(leaf)}
+    return [
+        Effect(effect.change, conjunction([condition, effect.condition]), effect.variables)
+        for effect in (_apart(effect, outer) for effect in effects)
+    ]
+
+
+def for_all(variables: tuple[Variable, ...], effects: Iterable[Effect]) -> list[Effect]:
+    """`effects`, each happening for all values of `variables`."""
+    outer = {variable.name for variable in variables}
+    return [
+        Effect(effect.change, effect.condition, variables + effect.variables)
+        for effect in (_apart(effect, outer) for effect in effects)
+    ]
+
+
+def _apart(effect: Effect, outer: set[str]) -> Effect:
+    """`effect` with its own variables renamed where flattening would confuse them with `outer`."""
+    clashes = [variable.name for variable in effect.variables if variable.name in outer]
+    if not clashes:
+        return effect
+    change = effect.change
+    taken = outer | {variable.name for variable in effect.variables}
+    taken.update(term for leaf in leaves(effect.condition) for term in terms_in(leaf))
+    if isinstance(change, Update):
+        taken.update(
+            t for fluent in (change.fluent, *fluents_in(change.amount)) for t in fluent.args
+        )
+    else:
+        taken.update(change.atom.args)
+    names = {}
+    for name in clashes:
+        names[name] = fresh_name(name, taken)
+        taken.add(names[name])
+    variables = tuple(Variable(names.get(v.name, v.name), v.types) for v in effect.variables)
+    return Effect(change.substitute(names), effect.condition.substitute(names), variables)

@@ -12,8 +12,14 @@ from typing import NamedTuple, TypeAlias
 
 from attrs import frozen
 
+from pop.model.names import call_text as call_text  # noqa: PLC0414 - exported beside the atoms
+from pop.model.names import name_text
+
 EQUALS = "="
 OBJECT = "object"
+
+# Formulas are walked by recursion, which this bound keeps well inside Python's limit.
+MAX_NESTING = 100
 
 Number: TypeAlias = int | Fraction
 Substitution: TypeAlias = Mapping[str, str]
@@ -21,11 +27,6 @@ Substitution: TypeAlias = Mapping[str, str]
 
 def is_variable(term: str) -> bool:
     return term.startswith("?")
-
-
-def call_text(name: str, args: tuple[str, ...]) -> str:
-    """`name(a, b)`, or the bare name without arguments."""
-    return f"{name}({', '.join(args)})" if args else name
 
 
 @frozen
@@ -36,7 +37,9 @@ class Variable:
     types: tuple[str, ...] = (OBJECT,)
 
     def __str__(self) -> str:
-        return self.name if self.types == (OBJECT,) else f"{self.name}: {' | '.join(self.types)}"
+        if self.types == (OBJECT,):
+            return name_text(self.name)
+        return f"{name_text(self.name)}: {' | '.join(map(name_text, self.types))}"
 
 
 # Atoms and literals are tuples, since large tasks build and hash them by the million.
@@ -52,16 +55,19 @@ class Atom(NamedTuple):
     @property
     def counter(self) -> Fluent | None:
         """The fluent whose value this atom states, if `Fluent.equals` made it."""
-        if self.predicate != EQUALS and self.predicate.endswith(EQUALS):
+        if self.predicate.endswith(EQUALS) and self.predicate != EQUALS and self.args:
             return Fluent(self.predicate[:-1], self.args[:-1])
         return None
 
     def __str__(self) -> str:
+        return self.relation("=") or call_text(self.predicate, self.args)
+
+    def relation(self, sign: str) -> str | None:
+        """This atom written with `sign` in the middle, if it is an equality or a counter's value."""
         if self.predicate == EQUALS:
-            return " = ".join(self.args)
-        if counter := self.counter:
-            return f"{counter} = {self.args[-1]}"
-        return call_text(self.predicate, self.args)
+            return f" {sign} ".join(map(name_text, self.args))
+        counter = self.counter
+        return f"{counter} {sign} {self.args[-1]}" if counter else None
 
 
 class Literal(NamedTuple):
@@ -79,9 +85,7 @@ class Literal(NamedTuple):
     def __str__(self) -> str:
         if self.positive:
             return str(self.atom)
-        if self.atom.predicate.endswith(EQUALS):
-            return " != ".join(str(self.atom).rsplit(" = ", 1))
-        return f"~{self.atom}"
+        return self.atom.relation("!=") or f"~{self.atom}"
 
 
 @frozen
@@ -123,7 +127,9 @@ Expression: TypeAlias = Number | Fluent | Arithmetic
 
 def substitute_expression(expression: Expression, values: Substitution) -> Expression:
     if isinstance(expression, Arithmetic):
-        left, right = (substitute_expression(e, values) for e in (expression.left, expression.right))
+        left, right = (
+            substitute_expression(e, values) for e in (expression.left, expression.right)
+        )
         return Arithmetic(expression.operator, left, right)
     return expression.substitute(values) if isinstance(expression, Fluent) else expression
 
@@ -155,6 +161,9 @@ class Comparison:
         return Comparison(_OPPOSITE[self.operator], self.left, self.right)
 
     def __str__(self) -> str:
+        bare = all(isinstance(side, Fluent) and not side.args for side in (self.left, self.right))
+        if bare and self.operator in ("=", "!="):  # `a = b` would compare two objects
+            return f"{self.left}() {self.operator} {self.right}()"
         return f"{self.left} {self.operator} {self.right}"
 
 
@@ -265,3 +274,22 @@ def leaves(formula: Formula) -> Iterator[Literal | Comparison]:
         yield from leaves(formula.body)
     else:
         yield formula
+
+
+def terms_in(leaf: Literal | Comparison) -> tuple[str, ...]:
+    if isinstance(leaf, Literal):
+        return leaf.atom.args
+    sides = (leaf.left, leaf.right)
+    return tuple(term for side in sides for fluent in fluents_in(side) for term in fluent.args)
+
+
+def free_variables(formula: Formula) -> tuple[str, ...]:
+    """The variables that no quantifier binds, in the order in which they first occur."""
+    if isinstance(formula, And | Or):
+        names = [name for part in formula.parts for name in free_variables(part)]
+    elif isinstance(formula, Exists | Forall):
+        bound = {variable.name for variable in formula.variables}
+        names = [name for name in free_variables(formula.body) if name not in bound]
+    else:
+        names = [term for term in terms_in(formula) if is_variable(term)]
+    return tuple(dict.fromkeys(names))

@@ -1,11 +1,23 @@
 """The lifted planning task."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from attrs import field, frozen
 
+from pop.errors import PopError, arity_message, did_you_mean
 from pop.model.action import Action
-from pop.model.formulas import Atom, Fluent, Formula, Number, Variable
+from pop.model.effects import Update
+from pop.model.formulas import OBJECT, Atom, Fluent, Formula, Literal, Number, Variable
+from pop.model.hierarchy import Hierarchy
+from pop.model.instances import Expansion, Instance
+
+if TYPE_CHECKING:
+    from pop.files import PathLike
+    from pop.limits import Budget
 
 
 @frozen
@@ -15,10 +27,111 @@ class Task:
     actions: tuple[Action, ...]
     init: tuple[Atom, ...]
     goal: Formula
-    objects: Mapping[str, tuple[str, ...]] = field(factory=dict)  # name -> declared types
-    types: Mapping[str, tuple[str, ...]] = field(factory=dict)  # type -> direct supertypes
-    values: Mapping[Fluent, Number] = field(factory=dict)  # the fluents' initial values
-    predicates: Mapping[str, tuple[Variable, ...]] = field(factory=dict)
-    functions: Mapping[str, tuple[Variable, ...]] = field(factory=dict)
+    objects: Mapping[str, tuple[str, ...]] = field(factory=dict, hash=False)  # name -> types
+    types: Mapping[str, tuple[str, ...]] = field(factory=dict, hash=False)  # type -> supertypes
+    values: Mapping[Fluent, Number] = field(factory=dict, hash=False)  # the initial values
+    predicates: Mapping[str, tuple[Variable, ...]] = field(factory=dict, hash=False)
+    functions: Mapping[str, tuple[Variable, ...]] = field(factory=dict, hash=False)
     name: str = "task"
     domain_name: str = "domain"
+
+    @classmethod
+    def unchecked(cls, **fields: object) -> Task:
+        return cls(**fields)
+
+    @staticmethod
+    def from_pddl(domain: PathLike, problem: PathLike | None = None) -> Task:
+        """Read two PDDL files. Given only a problem, look for its domain beside it."""
+        from pop.pddl import find_domain, read_task
+
+        if problem is None:
+            domain, problem = find_domain(domain), domain
+        return read_task(domain, problem)
+
+    def to_pddl(self) -> tuple[str, str]:
+        """The texts of a PDDL domain and problem."""
+        from pop.pddl import write_domain, write_problem
+
+        return write_domain(self), write_problem(self)
+
+    def action(self, name: str) -> Action:
+        """The action schema of that name."""
+        if name not in self._actions:
+            raise PopError(f"there is no action '{name}'{did_you_mean(name, self._actions)}")
+        return self._actions[name]
+
+    def objects_of(self, types: str | Iterable[str]) -> tuple[str, ...]:
+        """The objects of any of `types` or of their subtypes."""
+        return self._extent((types,) if isinstance(types, str) else tuple(types))[0]
+
+    def is_instance(self, name: str, types: tuple[str, ...]) -> bool:
+        """Whether `name` is among `objects_of(types)`."""
+        return name in self._extent(types)[1]
+
+    def _extent(self, types: tuple[str, ...]) -> tuple[tuple[str, ...], frozenset[str]]:
+        if types not in self._extents:
+            below = self._hierarchy.below(types)
+            names = tuple(
+                name
+                for name, own in self.objects.items()
+                if OBJECT in types or below.intersection(own)
+            )
+            self._extents[types] = names, frozenset(names)
+        return self._extents[types]
+
+    @cached_property
+    def initial_atoms(self) -> frozenset[Atom]:
+        return frozenset(self.init)
+
+    @cached_property
+    def static_predicates(self) -> frozenset[str]:
+        """The predicates that no action adds or deletes. Equality is not among them."""
+        changes = (effect.change for action in self.actions for effect in action.effects)
+        changed = {change.atom.predicate for change in changes if isinstance(change, Literal)}
+        return frozenset(self.predicates) - changed
+
+    @cached_property
+    def counters(self) -> frozenset[str]:
+        """The functions that some action updates. All others are static."""
+        changes = (effect.change for action in self.actions for effect in action.effects)
+        return frozenset(change.fluent.name for change in changes if isinstance(change, Update))
+
+    @property
+    def has_counters(self) -> bool:
+        return bool(self.counters)
+
+    def expand(self, formula: Formula, budget: Budget | None = None) -> Formula:
+        """`formula` without quantifiers, ground equalities or comparisons of static fluents.
+
+        Static literals stay, except under a quantifier, where they are decided.
+        """
+        return Expansion(self, budget).formula(formula, {})
+
+    def instantiate(self, name: str, args: Iterable[str], budget: Budget | None = None) -> Instance:
+        """An action applied to `args`, which may be variables, and expanded as by `expand`.
+
+        The add wins: a delete's condition also says that no add of the very same atom happens.
+        """
+        call = (name, tuple(args))
+        if call not in self._instances:
+            action = self.action(name)
+            if len(call[1]) != len(action.parameters):
+                raise PopError(arity_message(name, len(action.parameters), len(call[1])))
+            self._instances[call] = Expansion(self, budget).instance(action, call[1])
+        return self._instances[call]
+
+    @cached_property
+    def _actions(self) -> dict[str, Action]:
+        return {action.name: action for action in self.actions}
+
+    @cached_property
+    def _hierarchy(self) -> Hierarchy:
+        return Hierarchy(self.types)
+
+    @cached_property
+    def _extents(self) -> dict[tuple[str, ...], tuple[tuple[str, ...], frozenset[str]]]:
+        return {}
+
+    @cached_property
+    def _instances(self) -> dict[tuple[str, tuple[str, ...]], Instance]:
+        return {}

@@ -1,0 +1,216 @@
+"""Actions and formulas with their arguments filled in and their quantifiers expanded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from pop.errors import UnsupportedError
+from pop.model.effects import Effect, Update
+from pop.model.formulas import (
+    EQUALS,
+    FALSE,
+    TRUE,
+    And,
+    Arithmetic,
+    Atom,
+    Comparison,
+    Exists,
+    Expression,
+    Fluent,
+    Formula,
+    Literal,
+    Or,
+    Substitution,
+    Variable,
+    conjunction,
+    conjuncts,
+    disjunction,
+    disjuncts,
+    is_variable,
+    without,
+)
+from pop.model.numbers import COMPARE, calculate
+
+if TYPE_CHECKING:
+    from pop.limits import Budget
+    from pop.model.action import Action
+    from pop.model.task import Task
+
+MAX_EXPANSION = 2_000_000  # bindings of quantified variables, in one formula or one step
+
+
+class Instance(NamedTuple):
+    """An action applied to arguments, without quantifiers.
+
+    The precondition is `FALSE` if the cost has no value. The cost is a number unless it depends on
+    a variable among the arguments.
+    """
+
+    precondition: Formula
+    effects: tuple[Effect, ...]
+    cost: Expression
+
+
+class Expansion:
+    """The work of expanding one formula or one step."""
+
+    def __init__(self, task: Task, budget: Budget | None) -> None:
+        self._task = task
+        self._budget = budget
+        self._bindings = 0
+
+    def instance(self, action: Action, args: tuple[str, ...]) -> Instance:
+        values = {variable.name: arg for variable, arg in zip(action.parameters, args, strict=True)}
+        needs = [self.formula(action.precondition, values)]
+        effects = []
+        for change, condition in self._changes(action.effects, values):
+            if change is None:  # its amount has no value, so the step must not set it off
+                needs.append(condition.negated())
+            else:
+                effects.append(Effect(change, condition))
+        cost = self._expression(action.cost, values)
+        if cost is None:
+            return Instance(FALSE, _let_adds_win(effects), 0)
+        precondition = conjunction(needs) if len(needs) > 1 else needs[0]
+        return Instance(precondition, _let_adds_win(effects), cost)
+
+    def formula(self, formula: Formula, values: Substitution, quantified: bool = False) -> Formula:
+        """Under a quantifier static literals are decided; elsewhere they stay, to get links."""
+        if isinstance(formula, Literal):
+            return self._literal(formula.substitute(values), quantified)
+        if isinstance(formula, Comparison):
+            return self._comparison(formula, values)
+        if isinstance(formula, And | Or):
+            join = conjunction if isinstance(formula, And) else disjunction
+            return join([self.formula(part, values, quantified) for part in formula.parts])
+        some = isinstance(formula, Exists)
+        guards = conjuncts(formula.body) if some else disjuncts(formula.body)
+        neutral, decisive = (FALSE, TRUE) if some else (TRUE, FALSE)
+        parts = []
+        for inner in self._assignments(formula.variables, values, guards, neutral):
+            parts.append(self.formula(formula.body, inner, quantified=True))
+            if parts[-1] == decisive:
+                return decisive
+        return disjunction(parts) if some else conjunction(parts)
+
+    def _changes(
+        self, effects: Iterable[Effect], values: Substitution
+    ) -> Iterator[tuple[Literal | Update | None, Formula]]:
+        for effect in effects:
+            change, guards = effect.change, conjuncts(effect.condition)
+            for inner in self._assignments(effect.variables, values, guards, FALSE):
+                condition: Formula = TRUE
+                if guards:
+                    condition = self.formula(effect.condition, inner, bool(effect.variables))
+                    if condition == FALSE:
+                        continue
+                if isinstance(change, Literal):
+                    yield change.substitute(inner), condition
+                elif (amount := self._expression(change.amount, inner)) is None:
+                    yield None, condition
+                else:
+                    yield (
+                        Update(change.operator, change.fluent.substitute(inner), amount),
+                        condition,
+                    )
+
+    def _assignments(
+        self,
+        variables: tuple[Variable, ...],
+        values: Substitution,
+        guards: tuple[Formula, ...],
+        useless: Formula,
+    ) -> Iterator[Substitution]:
+        """Extensions of `values`, cut short as soon as one of `guards` comes out as `useless`."""
+        if not variables:
+            yield values
+            return
+        level = {variable.name: index for index, variable in enumerate(variables)}
+        ready: list[list[Literal]] = [[] for _ in variables]
+        for guard in guards:
+            if isinstance(guard, Literal):
+                ready[max((level.get(t, 0) for t in guard.atom.args), default=0)].append(guard)
+        inner = dict(without(values, variables))
+        choices = [iter(self._task.objects_of(variables[0].types))]
+        while choices:
+            depth = len(choices) - 1
+            choice = next(choices[depth], None)
+            if choice is None:
+                choices.pop()
+                continue
+            self._count()
+            inner[variables[depth].name] = choice
+            if any(self._literal(g.substitute(inner), True) is useless for g in ready[depth]):
+                continue
+            if len(choices) == len(variables):
+                yield inner
+            else:
+                choices.append(iter(self._task.objects_of(variables[depth + 1].types)))
+
+    def _count(self) -> None:
+        self._bindings += 1
+        if self._budget:
+            self._budget.check()
+        if self._bindings > MAX_EXPANSION:
+            raise UnsupportedError(
+                f"the quantifiers of one formula have more than the limit of {MAX_EXPANSION:,} cases"
+            )
+
+    def _literal(self, literal: Literal, decide_static: bool) -> Formula:
+        predicate, args = literal.atom
+        if predicate == EQUALS and (args[0] == args[1] or _ground(args)):
+            true = args[0] == args[1]
+        elif decide_static and predicate in self._task.static_predicates and _ground(args):
+            true = literal.atom in self._task.initial_atoms
+        else:
+            return literal
+        return TRUE if true == literal.positive else FALSE
+
+    def _comparison(self, comparison: Comparison, values: Substitution) -> Formula:
+        left, right = (self._expression(e, values) for e in (comparison.left, comparison.right))
+        if left is None or right is None:
+            return FALSE
+        if isinstance(left, Fluent | Arithmetic) or isinstance(right, Fluent | Arithmetic):
+            return Comparison(comparison.operator, left, right)
+        return TRUE if COMPARE[comparison.operator](left, right) else FALSE
+
+    def _expression(self, expression: Expression, values: Substitution) -> Expression | None:
+        """`expression` with ground static fluents replaced by their values; None if one has none."""
+        if isinstance(expression, Fluent):
+            fluent = expression.substitute(values)
+            known = fluent.name not in self._task.counters and _ground(fluent.args)
+            return self._task.values.get(fluent) if known else fluent
+        if not isinstance(expression, Arithmetic):
+            return expression
+        left, right = (self._expression(e, values) for e in (expression.left, expression.right))
+        if left is None or right is None:
+            return None
+        if isinstance(left, Fluent | Arithmetic) or isinstance(right, Fluent | Arithmetic):
+            return Arithmetic(expression.operator, left, right)
+        return calculate(expression.operator, left, right)
+
+
+def _ground(terms: tuple[str, ...]) -> bool:
+    return not any(map(is_variable, terms))
+
+
+def _let_adds_win(effects: list[Effect]) -> tuple[Effect, ...]:
+    """Make each delete happen only when no add of its atom does, and drop repeated literals."""
+    adds: dict[Atom, list[Formula]] = {}
+    for effect in effects:
+        if isinstance(effect.change, Literal) and effect.change.positive:
+            adds.setdefault(effect.change.atom, []).append(effect.condition)
+    settled: dict[Effect | int, Effect] = {}
+    for index, effect in enumerate(effects):
+        change = effect.change
+        if isinstance(change, Update):
+            settled[index] = effect  # two equal increases both count
+        elif change.positive or change.atom not in adds:
+            settled[effect] = effect
+        elif effect.condition not in adds[change.atom]:
+            unless = [condition.negated() for condition in adds[change.atom]]
+            condition = conjunction([effect.condition, *unless])
+            if condition != FALSE:
+                settled[effect] = Effect(change, condition)
+    return tuple(settled.values())

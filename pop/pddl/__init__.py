@@ -1,0 +1,13 @@
+"""Read and write PDDL domains, problems and plan files."""
+
+from pop.pddl.plans import parse_plan, read_plan, write_plan
+from pop.pddl.reader import find_domain, parse_task, read_task
+
+__all__ = [
+    "find_domain",
+    "parse_plan",
+    "parse_task",
+    "read_plan",
+    "read_task",
+    "write_plan",
+]

@@ -1,0 +1,236 @@
+"""From a PDDL domain and problem to a task."""
+
+import re
+from pathlib import Path
+
+from pop.errors import PopError, did_you_mean
+from pop.files import PathLike, read_text
+from pop.limits import Budget
+from pop.model.action import Action
+from pop.model.formulas import TRUE, Atom, Fluent, Formula, Number
+from pop.model.numbers import evaluate, parse_number
+from pop.model.task import Task
+from pop.pddl.formulas import FormulaReader
+from pop.pddl.metric import Metric
+from pop.pddl.sections import Definition, definitions, outline
+from pop.pddl.syntax import (
+    Document,
+    Mistake,
+    Node,
+    Refusal,
+    check_length,
+    head,
+    list_at,
+    name_at,
+    show,
+)
+from pop.pddl.vocabulary import Vocabulary
+
+_ACTION_PARTS = (":parameters", ":precondition", ":effect")
+_UNSUPPORTED_PARTS = (":vars", ":duration", ":expansion", ":maintain", ":observe", ":agent")
+
+
+def read_task(domain_path: PathLike, problem_path: PathLike, budget: Budget | None = None) -> Task:
+    """Read a domain file and a problem file."""
+    domain, problem = read_text(domain_path), read_text(problem_path)
+    return parse_task(domain, problem, budget, sources=(str(domain_path), str(problem_path)))
+
+
+def parse_task(
+    domain_text: str,
+    problem_text: str,
+    budget: Budget | None = None,
+    *,
+    sources: tuple[str, str] = ("<domain>", "<problem>"),
+) -> Task:
+    """Read the texts of a domain and a problem. Messages call them by the names in `sources`."""
+    budget = budget or Budget(megabytes=None)
+    documents = (
+        Document(sources[0], domain_text, budget),
+        Document(sources[1], problem_text, budget),
+    )
+    try:
+        return _TaskReader(budget).task(*_pair(*documents))
+    except Mistake as mistake:
+        error = documents[0].error(mistake) or documents[1].error(mistake)
+        raise error or PopError(str(mistake)) from None
+
+
+def find_domain(problem_path: PathLike) -> Path:
+    """The domain file beside a problem, under one of the names that collections use."""
+    problem = Path(problem_path)
+    stem = problem.stem.lower()
+    prefix = re.split(r"[-_.]", stem)[0]
+    stems = [f"{stem}-domain", f"{stem}_domain", f"domain-{stem}", f"domain_{stem}"]
+    stems += [
+        f"{prefix}-domain",
+        f"{prefix}_domain",
+        re.sub("prob(lem)?", "domain", stem),
+        "domain",
+    ]
+    try:
+        beside = {file.name.lower(): file for file in sorted(problem.parent.iterdir())}
+    except (OSError, ValueError):
+        beside = {}
+    for name in (f"{s}{suffix}" for s in stems for suffix in (problem.suffix.lower(), ".pddl")):
+        if name in beside and name != problem.name.lower() and beside[name].is_file():
+            return beside[name]
+    text = re.sub(r";.*", "", read_text(problem))
+    kinds = set(re.findall(r"\(\s*define\s*\(\s*(domain|problem)\b", text.lower()))
+    if kinds == {"domain"}:
+        raise PopError(f"{problem}: this is a domain; name a problem file after it")
+    if kinds == {"problem"}:
+        raise PopError(f"{problem}: there is no domain.pddl beside it; name the domain file first")
+    return problem  # it holds both, or else reading it will say what is wrong
+
+
+def _pair(first: Document, second: Document) -> tuple[Definition, Definition]:
+    """The domain and the problem, once it is clear that they are that and belong together."""
+    one, other = definitions(first), definitions(second)
+    if "domain" not in one:
+        message = "expected a domain, but this file holds " + ("a problem" if one else "none")
+        if "domain" in other and one:
+            message = "the files are in the wrong order: give the domain first, then this problem"
+        raise Mistake(message, one.get("problem", first.forms))
+    if "problem" not in other:
+        message = "expected a problem, but this file holds " + ("a domain" if other else "none")
+        raise Mistake(message, other.get("domain", second.forms))
+    domain, problem = outline(one["domain"], "domain"), outline(other["problem"], "problem")
+    if section := problem.single(":domain"):
+        name = name_at(section, 1, "the domain's name")
+        check_length(section, 2, "(:domain NAME)")
+        if name != domain.name:
+            message = f"this problem is for the domain '{name}', but {first.source} defines"
+            raise Mistake(f"{message} '{domain.name}'", section, 1)
+    return domain, problem
+
+
+class _TaskReader:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._vocabulary = Vocabulary(budget)
+        self._formulas = FormulaReader(self._vocabulary)
+        self._init: dict[Atom, None] = {}
+        self._denied: dict[Atom, Node] = {}
+        self._values: dict[Fluent, Number] = {}
+
+    def task(self, domain: Definition, problem: Definition) -> Task:
+        words = self._vocabulary
+        words.declare_types(domain.sections[":types"])
+        for section in domain.sections[":predicates"]:
+            words.declare_predicates(section)
+        for section in domain.sections[":functions"]:
+            words.declare_functions(section)
+        # Objects come before actions, since some domains use them without declaring constants.
+        for section in domain.sections[":constants"] + problem.sections[":objects"]:
+            words.declare_objects(section)
+        actions = self._actions(domain.sections[":action"])
+        for section in problem.sections[":init"]:
+            self._facts(section)
+        for atom, node in self._denied.items():
+            if atom in self._init:
+                raise Mistake(f"the initial state has {atom} both true and false", node)
+        goal = self._goal(problem)
+        metric = Metric(problem.single(":metric"), words, actions, goal)
+        return Task.unchecked(
+            actions=tuple(metric.priced(self._values, self._formulas.updates)),
+            init=tuple(self._init),
+            goal=goal,
+            objects=words.objects,
+            types=words.types,
+            values={f: value for f, value in self._values.items() if f.name != metric.counter},
+            predicates=words.predicates,
+            functions={f: args for f, args in words.functions.items() if f != metric.counter},
+            name=problem.name,
+            domain_name=domain.name,
+        )
+
+    def _actions(self, sections: list[Node]) -> list[Action]:
+        actions = {}
+        for node in sections:
+            self._budget.check()
+            name = name_at(node, 1, "the action's name")
+            if name in actions:
+                raise Mistake(f"the action '{name}' is defined twice", node, 1)
+            parts = _parts(node)
+            declared = (
+                list_at(node, parts[":parameters"], "parameters") if ":parameters" in parts else []
+            )
+            parameters = self._vocabulary.variables(declared)
+            scope = {variable.name: variable.types for variable in parameters}
+            pre, eff = parts.get(":precondition"), parts.get(":effect")
+            precondition = self._formulas.condition(node, pre, scope) if pre else TRUE
+            effects = tuple(self._formulas.effects(node, eff, scope)) if eff else ()
+            actions[name] = Action.unchecked(name, parameters, precondition, effects, 1)
+        return list(actions.values())
+
+    def _facts(self, section: Node) -> None:
+        atom, predicates = self._vocabulary.atom, self._vocabulary.predicates
+        for index in range(1, len(section)):
+            if not index % 1024:
+                self._budget.check()
+            node = list_at(section, index, "a fact")
+            word = head(node)
+            if word in predicates and isinstance(node[-1], str):
+                self._init[atom(node, {})] = None
+            elif word == "at" and len(node) == 3 and parse_number(str(node[1])) is not None:
+                raise Refusal("timed initial literals are not supported", node)
+            else:
+                self._other_fact(node)
+
+    def _other_fact(self, node: Node) -> None:
+        word = self._formulas.keyword(node)
+        if not word:
+            self._init[self._vocabulary.atom(node, {})] = None
+        elif word == "and":
+            self._facts(node)
+        elif word == "not":
+            self._denied[self._formulas.negated_atom(node, {})] = node
+        elif word == "=":
+            self._value(node)
+        else:
+            raise Mistake(
+                f"the initial state lists facts and values; it cannot use '{word}'", node, 0
+            )
+
+    def _value(self, node: Node) -> None:
+        check_length(node, 3, "(= FUNCTION NUMBER)")
+        if isinstance(node[1], str) and node[1] == node[2] and node[1] in self._vocabulary.objects:
+            return  # true anyway
+        fluent = self._vocabulary.fluent(node, 1, {})
+        value = evaluate(self._formulas.expression(node, 2, {}), {})
+        if value is None:
+            raise Mistake(f"expected a number, but found {show(node[2])}", node, 2)
+        if self._values.setdefault(fluent, value) != value:
+            raise Mistake(f"{fluent} already has the value {self._values[fluent]}", node, 2)
+
+    def _goal(self, problem: Definition) -> Formula:
+        section = problem.single(":goal")
+        if section is None:
+            raise Mistake("the problem has no (:goal ...)", problem.node)
+        list_at(section, 1, "a condition")
+        check_length(section, 2, "(:goal CONDITION)")
+        return self._formulas.condition(section, 1, {})
+
+
+def _parts(action: Node) -> dict[str, int]:
+    """The index of what follows each keyword of an action."""
+    parts: dict[str, int] = {}
+    for index in range(2, len(action), 2):
+        key = action[index]
+        if isinstance(key, list):
+            last = next(reversed(parts), ":parameters")
+            hint = "put :parameters, :precondition or :effect before it"
+            if last != ":parameters":
+                hint = f"join the parts of the {last[1:]} with (and ...)"
+            raise Mistake(f"{show(key)} is out of place; {hint}", key)
+        if key in _UNSUPPORTED_PARTS:
+            raise Refusal(f"actions with {key} are not supported", action, index)
+        if key not in _ACTION_PARTS:
+            hint = did_you_mean(key, _ACTION_PARTS)
+            raise Mistake(f"{show(key)} is not a part of an action{hint}", action, index)
+        if key in parts:
+            raise Mistake(f"the action has a second {key}", action, index)
+        list_at(action, index + 1, f"the {key[1:]}")
+        parts[key] = index + 1
+    return parts

@@ -1,0 +1,17 @@
+"""Executes plans on the lifted task. It shares nothing with the planners whose plans it checks."""
+
+from pop.simulator.conditions import State, holds, initial_state
+from pop.simulator.simulation import Failure, Simulation, simulate
+from pop.simulator.steps import NotApplicableError, apply, successors
+
+__all__ = [
+    "Failure",
+    "NotApplicableError",
+    "Simulation",
+    "State",
+    "apply",
+    "holds",
+    "initial_state",
+    "simulate",
+    "successors",
+]

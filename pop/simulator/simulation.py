@@ -1,0 +1,111 @@
+"""Executing a sequence of steps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from attrs import field, frozen
+
+from pop.model.action import Call
+from pop.model.formulas import Formula, Number, call_text
+from pop.model.numbers import exact, number_text
+from pop.simulator.conditions import State, World, initial_state
+from pop.simulator.steps import Change, NotApplicableError, describe_false, take_step
+
+if TYPE_CHECKING:
+    from pop.limits import Budget
+    from pop.model.task import Task
+
+
+class Failure(NamedTuple):
+    """Why a sequence is no plan."""
+
+    step: int  # an index into the calls; their number if it is the goal that fails
+    literal: Formula | None  # what is false, if that is the cause
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@frozen
+class Simulation:
+    """What happened when `calls` were executed, up to the first that failed."""
+
+    calls: tuple[Call, ...]
+    failure: Failure | None
+    start: State = field(repr=False)
+    changes: tuple[Change, ...] = field(repr=False, hash=False)  # of each step that was taken
+
+    @property
+    def valid(self) -> bool:
+        """Whether every step could be taken and the goal holds at the end."""
+        return self.failure is None
+
+    @property
+    def cost(self) -> Number:
+        """The cost of the steps that were taken."""
+        return exact(sum(change.cost for change in self.changes))
+
+    @cached_property
+    def states(self) -> tuple[State, ...]:
+        """The first state, and the state after each step that was taken."""
+        states = [self.start]
+        for change in self.changes:
+            states.append(change.after(states[-1]))
+        return tuple(states)
+
+    def __str__(self) -> str:
+        if self.failure:
+            return f"invalid: {self.failure}"
+        steps = f"{len(self.calls)} step{'' if len(self.calls) == 1 else 's'}"
+        return f"valid: {steps}, cost {number_text(self.cost)}"
+
+
+def simulate(
+    task: Task,
+    calls: Iterable[tuple[str, Sequence[str]] | str],
+    budget: Budget | None = None,
+    *,
+    start: State | None = None,
+) -> Simulation:
+    """Execute steps, each `("stack", ("a", "b"))` or `"stack(a, b)"`, and then test the goal."""
+    steps = tuple(_calls(calls))
+    start = start or initial_state(task)
+    # One state is changed in place, so that a step's time does not grow with the state's size.
+    atoms, values = set(start.atoms), dict(start.values)
+    world = World(task, atoms, values, budget)
+    changes: list[Change] = []
+    for index, call in enumerate(steps):
+        if budget:
+            budget.check()
+        try:
+            change = take_step(world, call)
+        except NotApplicableError as error:
+            message = f"step {index + 1}, {call_text(*call)}, cannot be taken: {error}"
+            return Simulation(steps, Failure(index, error.literal, message), start, tuple(changes))
+        atoms.difference_update(change.deleted)
+        atoms.update(change.added)
+        values.update(change.values)
+        changes.append(change)
+    return Simulation(steps, _unmet_goal(world, len(steps)), start, tuple(changes))
+
+
+def _calls(calls: Iterable[tuple[str, Sequence[str]] | str]) -> Iterable[Call]:
+    for call in [calls] if isinstance(calls, str) else calls:
+        if isinstance(call, str):
+            from pop.model.notation import parse_calls
+
+            yield from parse_calls(call)
+        else:
+            yield call[0], tuple(call[1])
+
+
+def _unmet_goal(world: World, length: int) -> Failure | None:
+    if world.holds(world.task.goal, {}):
+        return None
+    literal = world.culprit(world.task.goal, {})
+    moment = "after the last step," if length else "the plan is empty, and"
+    return Failure(length, literal, f"{moment} the goal {describe_false(world, literal)}")
