@@ -59,3 +59,7 @@ class GroundTask:
     operators: tuple[Operator, ...]
     init: int  # a bitset of facts, as every state is
     goal: Condition
+
+
+class Unreachable(Exception):  # noqa: N818 - an outcome, not a mistake
+    """The goal cannot be reached even when deletes are ignored. The message says why."""

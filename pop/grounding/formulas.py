@@ -1,0 +1,124 @@
+"""Lifted formulas as ground conditions over literal numbers."""
+
+from collections.abc import Iterator, Mapping
+from itertools import count
+
+from pop.grounding.conditions import ALWAYS, FALSE_LITERAL, all_of, any_of
+from pop.grounding.database import Database
+from pop.grounding.joins import Join, Row
+from pop.grounding.size import Meter
+from pop.grounding.task import Condition
+from pop.model.formulas import (
+    EQUALS,
+    TRUE,
+    And,
+    Atom,
+    Comparison,
+    Exists,
+    Forall,
+    Formula,
+    Literal,
+    Or,
+    Substitution,
+    Variable,
+    free_variables,
+    is_variable,
+)
+
+
+class Numbering:
+    """Numbers for the literals of the reachable atoms whose predicates some action changes."""
+
+    def __init__(self, database: Database) -> None:
+        self.atoms = [Atom("")]
+        self.tables: dict[str, Mapping[Row, int]] = {}  # predicate -> arguments -> positive literal
+        for predicate in sorted(database.changing):
+            rows = sorted(database.relations[predicate].rows)
+            self.tables[predicate] = dict(zip(rows, count(2 * len(self.atoms), 2)))
+            self.atoms += [Atom(predicate, row) for row in rows]
+
+    def number(self, literal: Literal, binding: Substitution) -> int:
+        (predicate, terms), positive = literal
+        row = tuple([binding.get(term, term) for term in terms])
+        return self.tables[predicate].get(row, FALSE_LITERAL) + (not positive)
+
+    def literal(self, number: int) -> Literal:
+        return Literal(self.atoms[number >> 1], not number & 1)
+
+
+class Quantifier:
+    """The values of `variables` that may satisfy `body`, found by a join over reachable atoms."""
+
+    def __init__(self, database: Database, variables: tuple[Variable, ...], body: Formula) -> None:
+        patterns, domains, self._constants = database.query(variables, body)
+        self._names = tuple(domains)
+        terms = dict.fromkeys(term for pattern in patterns for term in pattern.terms)
+        self._outer = [term for term in terms if is_variable(term) and term not in domains]
+        self._join = Join(patterns, domains, (*self._outer, *self._constants), self._names)
+
+    def bindings(self, outer: Substitution, meter: Meter) -> Iterator[Substitution]:
+        given = (*[outer[name] for name in self._outer], *self._constants)
+        for batch in self._join.batches(given, meter):
+            for row in batch:
+                meter.count("quantified conditions and effects", 1)
+                yield {**outer, **dict(zip(self._names, row, strict=True))}
+
+
+class FormulaGrounder:
+    """Expands quantifiers, and decides static literals and those of unreachable atoms."""
+
+    def __init__(self, database: Database, meter: Meter) -> None:
+        self.database = database
+        self.meter = meter
+        self.numbering = Numbering(database)
+        self._expansions: dict[Exists | Forall, _Expansion] = {}
+
+    def condition(self, formula: Formula, binding: Substitution) -> Condition | None:
+        if isinstance(formula, Literal):
+            return self._literal(formula, binding)
+        if isinstance(formula, And):
+            return all_of(self.condition(part, binding) for part in formula.parts)
+        if isinstance(formula, Or):
+            return any_of(self.condition(part, binding) for part in formula.parts)
+        if isinstance(formula, Comparison):
+            return (
+                ALWAYS if self.database.task.expand(formula.substitute(binding)) == TRUE else None
+            )
+        expansion = self._expansions.get(formula)
+        if expansion is None:
+            expansion = self._expansions[formula] = _Expansion(self, formula)
+        return expansion.under(binding)
+
+    def _literal(self, literal: Literal, binding: Substitution) -> Condition | None:
+        predicate = literal.atom.predicate
+        if predicate in self.numbering.tables:
+            number = self.numbering.number(literal, binding)
+            if number >> 1:
+                return Condition((number,))
+            return None if literal.positive else ALWAYS
+        row = literal.atom.substitute(binding).args
+        members = self.database.relations[predicate].members
+        holds = row[0] == row[1] if predicate == EQUALS else row in members
+        return ALWAYS if holds is literal.positive else None
+
+
+class _Expansion:
+    """A quantified formula, expanded once for each binding of the variables that it mentions."""
+
+    def __init__(self, grounder: FormulaGrounder, formula: Exists | Forall) -> None:
+        self._grounder = grounder
+        self._body = formula.body
+        self._combine = any_of if isinstance(formula, Exists) else all_of
+        # A universal is decided by the values that may falsify it, and an existential by the rest.
+        deciding = formula.body if isinstance(formula, Exists) else formula.body.negated()
+        self._quantifier = Quantifier(grounder.database, formula.variables, deciding)
+        self._terms = free_variables(formula)
+        self._known: dict[Row, Condition | None] = {}
+
+    def under(self, binding: Substitution) -> Condition | None:
+        key = tuple(map(binding.__getitem__, self._terms))
+        if key not in self._known:
+            inner = self._quantifier.bindings(binding, self._grounder.meter)
+            parts = (self._grounder.condition(self._body, values) for values in inner)
+            self._known[key] = self._combine(parts)
+        return self._known[key]

@@ -1,0 +1,220 @@
+"""Reachable actions as operators over literal numbers, in a table with a column for each part."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import NamedTuple, TypeAlias
+
+from pop.grounding.conditions import (
+    ALWAYS,
+    TRUE_LITERAL,
+    all_of,
+    any_of,
+    assuming,
+    negation,
+)
+from pop.grounding.formulas import FormulaGrounder, Quantifier
+from pop.grounding.joins import Row, picker
+from pop.grounding.task import Condition
+from pop.grounding.memo import Memo
+from pop.model.action import Action
+from pop.model.formulas import (
+    TRUE,
+    And,
+    Arithmetic,
+    Fluent,
+    Formula,
+    Literal,
+    Number,
+    Variable,
+    conjuncts,
+    fluents_in,
+    is_variable,
+    substitute_expression,
+)
+from pop.model.numbers import evaluate
+
+Literals: TypeAlias = tuple[int, ...]
+Change: TypeAlias = tuple[Condition, int]  # a literal, and when it is made true
+
+_BATCH = 8192
+
+
+class Beyond(NamedTuple):
+    """The parts of an operator that STRIPS lacks."""
+
+    disjunctions: tuple[tuple[Condition, ...], ...]
+    effects: dict[Condition, Literals]  # the literals made true under each condition
+
+
+class Table:
+    """Operator `i` needs `pre[i]` and makes the literals `makes[i]` true.
+
+    Columns are filled by `map` and `zip`, several times quicker than a loop over operators.
+    """
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self.args: list[Row] = []
+        self.pre: list[Literals] = []
+        self.makes: list[Literals] = []
+        self.costs: list[Number] = []
+        self.beyond: dict[int, Beyond] = {}
+        self.disabled: set[int] = set()
+
+    def disable(self, number: int) -> None:
+        """Record that the operator can never be applied."""
+        self.disabled.add(number)
+        self.makes[number] = ()
+        self.beyond.pop(number, None)
+
+    def assume(self, number: int, extra: Condition | None, effects: Iterable[Change]) -> None:
+        """Give an operator a further precondition, and these effects in place of its own."""
+        pre = all_of([Condition(self.pre[number]), extra])
+        if pre is None:
+            self.disable(number)
+            return
+        self.beyond.pop(number, None)
+        needed = set(pre.facts)
+        grouped: dict[Condition, dict[int, None]] = {}
+        for condition, literal in effects:
+            rest = assuming(condition, needed.__contains__)
+            if rest is not None and literal not in needed:
+                grouped.setdefault(rest, {})[literal] = None
+        always = grouped.pop(ALWAYS, {})
+        self.pre[number], self.makes[number] = pre.facts, tuple(always)
+        conditional = {
+            condition: made
+            for condition, literals in grouped.items()
+            if (made := tuple(literal for literal in literals if literal not in always))
+        }
+        if pre.disjunctions or conditional:
+            self.beyond[number] = Beyond(pre.disjunctions, conditional)
+
+    def changes(self, number: int) -> list[Change]:
+        effects = self.beyond[number].effects if number in self.beyond else {}
+        every = {ALWAYS: self.makes[number], **effects}
+        return [(condition, literal) for condition, made in every.items() for literal in made]
+
+
+def tabulate(grounder: FormulaGrounder, arguments: Sequence[list[Row]]) -> Table:
+    """The table of the task's actions, each applied to its own list of `arguments`."""
+    table = Table()
+    distinct = Memo(_distinct)
+    for action, rows in zip(grounder.database.task.actions, arguments, strict=True):
+        schema = _Schema(grounder, action, distinct)
+        for start in range(0, len(rows), _BATCH):
+            grounder.meter.budget.check()
+            schema.append_to(table, rows[start : start + _BATCH])
+    return table
+
+
+def _distinct(literals: Literals) -> Literals:
+    return tuple([literal for literal in dict.fromkeys(literals) if literal != TRUE_LITERAL])
+
+
+def _add_wins(changes: list[Change]) -> Iterator[Change]:
+    """The same changes, with each delete held back wherever its atom is also added."""
+    adders: dict[int, list[Condition]] = {}
+    for condition, literal in changes:
+        if not literal & 1:
+            adders.setdefault(literal, []).append(condition)
+    for condition, literal in changes:
+        if literal ^ 1 not in adders:
+            yield condition, literal
+        elif settled := all_of([condition, negation(any_of(adders[literal ^ 1]))]):
+            yield settled, literal
+
+
+class _Schema:
+    """An action, split into the plain literals that fill columns and whatever else it has."""
+
+    def __init__(
+        self, grounder: FormulaGrounder, action: Action, distinct: Memo[Literals, Literals]
+    ) -> None:
+        self._grounder, self._action, self._distinct = grounder, action, distinct
+        self._parameters = [parameter.name for parameter in action.parameters]
+        parts = conjuncts(action.precondition)
+        changing = grounder.database.changing  # the join has checked the other literals
+        self._pre = [p for p in parts if isinstance(p, Literal) and p.atom.predicate in changing]
+        self._other_pre = And(tuple(part for part in parts if not isinstance(part, Literal)))
+        groups: dict[tuple[tuple[Variable, ...], Formula], list[Literal]] = {}
+        for effect in action.effects:
+            assert isinstance(effect.change, Literal), "counters are encoded before grounding"
+            groups.setdefault((effect.variables, effect.condition), []).append(effect.change)
+        self._makes = groups.pop(((), TRUE), [])
+        self._other_effects = [
+            (Quantifier(grounder.database, variables, condition), condition, literals)
+            for (variables, condition), literals in groups.items()
+        ]
+
+    def append_to(self, table: Table, rows: list[Row]) -> None:
+        start = len(table.args)
+        costs = self._costs(rows)
+        table.names += repeat(self._action.name, len(rows))
+        table.args += rows
+        table.pre += self._columns(self._pre, rows)
+        table.makes += self._columns(self._makes, rows)
+        table.costs += [cost or 0 for cost in costs]
+        if self._other_pre.parts or self._other_effects:
+            for number in range(start, len(table.args)):
+                self._complete(table, number)
+        else:
+            self._settle(table, start)
+        for number, cost in enumerate(costs if None in costs else (), start):
+            if cost is None:  # an action whose cost has no value cannot be applied
+                table.disable(number)
+
+    def _columns(self, literals: list[Literal], rows: list[Row]) -> Iterable[Literals]:
+        if not literals:
+            return repeat((), len(rows))
+        in_literals = (term for literal in literals for term in literal.atom.args)
+        constants = tuple(dict.fromkeys(term for term in in_literals if not is_variable(term)))
+        terms = [*self._parameters, *constants]
+        if constants:
+            rows = [row + constants for row in rows]
+        columns = []
+        for (predicate, args), positive in literals:
+            pick = picker([terms.index(term) for term in args])
+            table = self._grounder.numbering.tables[predicate]
+            numbers = map(table.get, map(pick, rows), repeat(0))
+            columns.append(numbers if positive else map((1).__or__, numbers))
+        return map(self._distinct.__getitem__, zip(*columns, strict=True))
+
+    def _costs(self, rows: list[Row]) -> list[Number | None]:
+        cost, values = self._action.cost, self._grounder.database.task.values
+        if not isinstance(cost, Fluent | Arithmetic):
+            return [cost] * len(rows)
+        used = [t for t in self._parameters if any(t in f.args for f in fluents_in(cost))]
+
+        def value(row: Row) -> Number | None:
+            return evaluate(substitute_expression(cost, dict(zip(used, row, strict=True))), values)
+
+        pick = picker([self._parameters.index(term) for term in used])
+        return list(map(Memo(value).__getitem__, map(pick, rows)))
+
+    def _settle(self, table: Table, start: int) -> None:
+        """Let adds win, and drop the effects that only repeat a precondition."""
+        clash = any(not literal.positive for literal in self._pre)
+        new = zip(table.pre[start:], table.makes[start:], strict=True)
+        for number, (pre, makes) in enumerate(new, start):
+            if clash and any(literal ^ 1 in pre for literal in pre):
+                table.disable(number)
+                continue
+            for literal in makes:
+                if literal in pre or literal ^ 1 in makes:
+                    winners = (x for x in makes if not (x & 1 and x ^ 1 in makes))
+                    table.makes[number] = self._distinct[tuple(x for x in winners if x not in pre)]
+                    break
+
+    def _complete(self, table: Table, number: int) -> None:
+        grounder = self._grounder
+        binding = dict(zip(self._parameters, table.args[number], strict=True))
+        extra = grounder.condition(self._other_pre, binding)
+        changes = table.changes(number)
+        for quantifier, formula, literals in self._other_effects if extra else ():
+            for values in quantifier.bindings(binding, grounder.meter):
+                if condition := grounder.condition(formula, values):
+                    made = (grounder.numbering.number(literal, values) for literal in literals)
+                    changes += [(condition, x) for x in made if x != TRUE_LITERAL]
+        table.assume(number, extra, _add_wins(changes))
+        grounder.meter.count("arguments and literals", len(table.pre[number]) + len(changes))
