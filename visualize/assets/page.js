@@ -1,0 +1,81 @@
+// What both views share. This file, search.js and run.js are joined into one module.
+
+const byId = (id) => document.getElementById(id);
+
+async function unpack(base64) {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).json();
+}
+
+// Children that are strings become text, so no name from a task is ever read as markup.
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+function button(text, action) {
+  const node = html("button", {}, text);
+  node.onclick = action;
+  return node;
+}
+
+// Show a diagram, and let each of its parts explain itself when pointed at or focused.
+function showPicture(canvas, source, invitation) {
+  canvas.innerHTML = source;
+  const picture = canvas.firstElementChild;
+  picture.setAttribute("role", "group");
+  picture.style.setProperty("--width", `${picture.getAttribute("width")}px`);
+  const explanation = canvas.parentElement.querySelector(".explanation");
+  explanation.textContent = invitation;
+  for (const title of picture.querySelectorAll("title")) {
+    const part = title.parentElement;
+    part.setAttribute("aria-label", title.textContent);
+    if (part.classList.contains("wire")) {
+      part.prepend(svg("path", { class: "hit", d: part.querySelector("path").getAttribute("d") }));
+    }
+    for (const event of ["mouseenter", "focus", "click"]) {
+      part.addEventListener(event, () => (explanation.textContent = title.textContent));
+    }
+    part.setAttribute("tabindex", "-1");
+    title.remove();
+  }
+}
+
+const data = await unpack(byId("data").textContent);
+const keys = { search: {}, run: {} };
+let view;
+
+function showView(name) {
+  view = name;
+  for (const each of Object.keys(keys)) {
+    byId(each).hidden = each !== name;
+    byId(`show-${each}`).setAttribute("aria-pressed", each === name);
+  }
+}
+
+byId("show-search").disabled = !data.nodes.length;
+byId("show-run").disabled = !data.plan;
+for (const name of Object.keys(keys)) byId(`show-${name}`).onclick = () => showView(name);
+showView(data.nodes.length ? "search" : data.plan ? "run" : null);
+
+for (const zoom of document.querySelectorAll(".zoom")) {
+  zoom.onclick = () =>
+    zoom.setAttribute("aria-pressed", zoom.closest(".picture").classList.toggle("zoomed"));
+}
+
+byId("notes").hidden = !data.notes.length;
+byId("notes").open = !view;
+byId("notes").querySelector("pre").textContent = data.notes.join("\n");
+
+document.addEventListener("keydown", (event) => {
+  const action = keys[view]?.[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+  if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  action();
+});

@@ -1,0 +1,149 @@
+"""One self-contained web page on which to walk through a search and run its plan."""
+
+import gzip
+import json
+from base64 import b64encode
+from html import escape
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from attrs import evolve
+
+from pop.errors import PopError
+from pop.files import write_atomically
+from pop.model.task import Task
+from pop.search.result import Result, Status
+
+from .compose import Look, compose
+from .diagram import Diagram
+from .frames import path_diagrams
+from .output import refinement
+from .paint import paint
+from .playback import playback
+from .recording import Node, Recording
+from .story import consequences, flaw_text, origin, repair_text
+from .svg import to_svg
+
+_MOST_NOTES = 300
+
+
+def save_explorer(
+    task: Task,
+    recording: Recording,
+    result: Result,
+    path: str | PathLike[str],
+    max_nodes: int = 300,
+    **options: Any,
+) -> None:
+    """Write the page for a recorded search. It draws `max_nodes` partial plans at most.
+
+    The path to the solution has the first claim on that number. `options` are those of `draw`.
+    """
+    if max_nodes < 1:
+        raise PopError("the page must have room for at least one partial plan")
+    look = Look(**options)
+    solution = recording.path()[:max_nodes]
+    others = _others(recording, solution, max_nodes)
+    nodes = solution + others
+    series = [[_diagram(node, recording, look)] for node in others]
+    if solution:
+        series.insert(0, path_diagrams(solution, look.suited_to(solution[-1].plan)))
+    if result.plan is not None:
+        series.append([compose(result.plan, look)])
+    pictures = [to_svg(scene) for scene in paint(series, look.legend)]
+    data = {
+        "nodes": [
+            _node(node, recording) | {"svg": svg, "onPath": index < len(solution)}
+            for index, (node, svg) in enumerate(zip(nodes, pictures, strict=False))
+        ],
+        "taken": recording.taken,
+        "notes": recording.notes[:_MOST_NOTES],
+        "plan": None if result.plan is None else playback(result.plan) | {"svg": pictures[-1]},
+    }
+    page = Template(_asset("explorer.html")).substitute(
+        title=escape(look.title or task.name),
+        summary=escape(_summary(result)),
+        notice=escape(_notice(recording, result, len(nodes))),
+        style=_asset("explorer.css"),
+        script="\n".join(_asset(name) for name in ("page.js", "search.js", "run.js")),
+        # Pictures of related plans are much alike, so they shrink to a few per cent.
+        data=b64encode(gzip.compress(json.dumps(data).encode(), mtime=0)).decode(),
+    )
+    write_atomically(Path(path), page)
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("assets").joinpath(name).read_text("utf-8")
+
+
+def _others(recording: Recording, solution: list[Node], limit: int) -> list[Node]:
+    """The nodes beside the solution's path that there is room for: first those taken up."""
+    shown = {node.number for node in solution}
+    others = []
+    for number in (*recording.taken, *recording.nodes):
+        node = recording.nodes[number]
+        if (
+            len(shown) < limit
+            and number not in shown
+            and (node.parent is None or node.parent in shown)
+        ):
+            shown.add(number)
+            others.append(node)
+    return others
+
+
+def _diagram(node: Node, recording: Recording, look: Look) -> Diagram:
+    earlier = None if node.parent is None else recording.nodes[node.parent].plan
+    return refinement(node.plan, earlier, node.flaws, evolve(look, title=""))
+
+
+def _node(node: Node, recording: Recording) -> dict[str, Any]:
+    parent = None if node.parent is None else recording.nodes[node.parent]
+    visit, flaws = node.visit, node.flaws
+    offered = parent.visit.choices if parent and parent.visit else ()
+    status = (
+        "solution"
+        if node.solved
+        else "dead"
+        if node.dead_end
+        else "visited"
+        if visit
+        else "waiting"
+    )
+    return {
+        "number": node.number,
+        "parent": node.parent,
+        "status": status,
+        "mends": flaw_text(parent.plan, node.repair.flaw) if parent and node.repair else "",
+        "repair": repair_text(node.repair) if node.repair else origin(node),
+        "choice": offered.index(node.repair) if node.repair in offered else None,
+        "consequences": list(consequences(node, parent)),
+        "deadEnd": node.dead_end,
+        "flaws": [flaw_text(node.plan, flaw) for flaw in flaws],
+        "selected": flaws.index(visit.flaw) if visit and visit.flaw in flaws else None,
+        "choices": [repair_text(choice) for choice in visit.choices] if visit else [],
+    }
+
+
+def _summary(result: Result) -> str:
+    visited = f"Nodes visited: {result.statistics.visited:,}."
+    if result.plan is not None:
+        return f"A {len(result.plan.steps)}-step plan, found by {result.engine}. {visited}"
+    ending = "No plan exists" if result.status is Status.UNSOLVABLE else "No plan was found"
+    return f"{ending}: {result.reason}. {visited}"
+
+
+def _notice(recording: Recording, result: Result, shown: int) -> str:
+    """Say what the page leaves out."""
+    parts = []
+    if recording.nodes and (recording.capped or shown < len(recording.nodes)):
+        made = max(result.statistics.generated, len(recording.nodes))
+        parts.append(f"This search is capped: the page shows {shown:,} of its {made:,} nodes.")
+    if len(recording.notes) > _MOST_NOTES:
+        parts.append(f"The notes are capped at the first {_MOST_NOTES}.")
+    if result.plan is not None and not 0 < len(recording.path()) <= shown:
+        parts.append("The way to the final plan is not in the tree, but you can run that plan.")
+    return " ".join(parts)

@@ -1,0 +1,160 @@
+"""Where cards and wires go. One layout can serve a series of diagrams, so that steps stay put.
+
+Cards stand in columns, each as early as its wires allow. A wire crosses the columns between its
+ends in a lane of its own, and changes height only in the gaps. Graphviz orders and spaces the cards
+and lanes of each column: once to learn in which order wires arrive, and again with the rows of
+each card sorted to match.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from graphlib import TopologicalSorter
+from itertools import pairwise
+from typing import TypeAlias
+
+from pop.plans.parts import FINISH, START
+
+from . import renderer
+from .diagram import Diagram, View, Wire, WireKey
+from .faces import Face, measure
+
+Item: TypeAlias = str  # a card or a lane, by its name in DOT
+Hop: TypeAlias = tuple[Item, float]  # an item, and a height measured from its top
+
+_MARGIN = 4  # kept free above and below a card, beside the space between any two items
+_HASTY_ITEMS = 600  # beyond this, Graphviz is told to settle for less
+
+
+def card_item(step: int) -> Item:
+    return f"c{step}"
+
+
+class Layout:
+    """The columns, lanes and heights for diagrams of which each refines the one before."""
+
+    def __init__(self, diagrams: Sequence[Diagram]) -> None:
+        self.diagrams = diagrams
+        self.wires = {wire.key: wire for diagram in diagrams for wire in diagram.wires}
+        self.pulls: dict[WireKey, float] = {}
+        self.column = {card_item(step): index for step, index in columns_of(diagrams).items()}
+        self.lanes = dict(self._lanes())
+        self.top: dict[Item, float] = {}
+        self._measure()
+
+    def faces(self, diagram: Diagram) -> dict[int, Face]:
+        entering = defaultdict(list)
+        for wire in diagram.wires:
+            entering[wire.target].append(wire)
+        return {c.id: measure(c, diagram.view, entering[c.id], self.pulls) for c in diagram.cards}
+
+    def hops(self, wire: Wire, faces: dict[int, Face]) -> list[Hop]:
+        """What a wire passes, a column at a time. Start is a bar that wires leave anywhere."""
+        first = [(card_item(wire.source), faces[wire.source].exit(wire))]
+        lanes = [(lane, 0.0) for lane in self.lanes[wire.key]]
+        last = (card_item(wire.target), faces[wire.target].entry(wire))
+        return [*(first if wire.source != START else []), *lanes, last]
+
+    def _lanes(self) -> Iterator[tuple[WireKey, list[Item]]]:
+        """In crowded views, wires that leave one point share their lanes until they part."""
+        attacked = {attack.link for diagram in self.diagrams for attack in diagram.attacks}
+        names: dict[object, Item] = {}
+        for key, wire in self.wires.items():
+            alone = self.diagrams[-1].view is View.FULL or key in attacked
+            trunk = key if alone else (wire.source, wire.source_port, wire.line)
+            first, last = self.column[card_item(wire.source)], self.column[card_item(wire.target)]
+            crossed = range(first + (wire.source != START), last)
+            lanes = [names.setdefault((trunk, column), f"l{len(names)}") for column in crossed]
+            self.column.update(zip(lanes, crossed, strict=True))
+            yield key, lanes
+
+    def _measure(self) -> None:
+        """Give each card the room that its largest appearance needs."""
+        self.latest: dict[int, Face] = {}
+        self.widths: defaultdict[int, float] = defaultdict(float)
+        self.extent: dict[Item, tuple[float, float]] = dict.fromkeys(self.column, (0, 0))
+        for diagram in self.diagrams:
+            for step, face in self.faces(diagram).items():
+                self.latest[step], item = face, card_item(step)
+                self.widths[self.column[item]] = max(self.widths[self.column[item]], face.width)
+                low, high = self.extent[item]
+                low, high = (
+                    min(low, -face.above - _MARGIN),
+                    max(high, face.height + face.below + _MARGIN),
+                )
+                self.extent[item] = low, high
+        self.extent.pop(card_item(START), None)
+
+    def graph(self, with_ports: bool) -> str:
+        """The columns as the ranks of a DOT graph, so that our heights are its x coordinates."""
+        edges: dict[tuple[Hop, Hop], None] = {}
+        for wire in self.wires.values():
+            edges |= dict.fromkeys(pairwise(self.hops(wire, self.latest)))
+        ports: defaultdict[Item, set[int]] = defaultdict(set)
+
+        def end(hop: Hop) -> str:
+            item, y = hop
+            low, high = self.extent[item]
+            if not with_ports or low == high:
+                return item
+            offset = round((min(max(y, low + 4), high - 4) - low) / 2) * 2
+            ports[item].add(offset)
+            return f"{item}:p{offset}"
+
+        lines = [f"{end(a)} -> {end(b)} [weight={self._weight(a, b)}]" for a, b in edges]
+        nodes = [_node(item, high - low, ports[item]) for item, (low, high) in self.extent.items()]
+        haste = "mclimit=0.2 nslimit=1" if len(nodes) > _HASTY_ITEMS else "mclimit=4"
+        settings = f"graph [splines=none nodesep=0.12 {haste}] node [shape=plain]"
+        return "\n".join(["digraph {", settings, *nodes, *lines, "}\n"])
+
+    def _weight(self, *ends: Hop) -> int:
+        """How much a piece of wire wants to be level. Long wires want it most."""
+        return (2, 3, 12)[sum(item.startswith("l") for item, _ in ends)]
+
+    def sort_rows(self, middles: dict[Item, float]) -> None:
+        for key, wire in self.wires.items():
+            (source, _), (target, _) = self.hops(wire, self.latest)[-2:]
+            self.pulls[key] = middles[source] - middles[target]
+        self._measure()
+
+    def settle(self, middles: dict[Item, float]) -> None:
+        self.top = {
+            item: round(middles[item] - sum(ends) / 2) for item, ends in self.extent.items()
+        }
+
+
+def lay_out(series: Sequence[Sequence[Diagram]]) -> list[Layout]:
+    """A layout for each series of diagrams. Graphviz is started twice, however many there are."""
+    layouts = [Layout(diagrams) for diagrams in series]
+    for with_ports, use in ((False, Layout.sort_rows), (True, Layout.settle)):
+        graphs = [layout.graph(with_ports) for layout in layouts]
+        for layout, middles in zip(layouts, renderer.place(graphs), strict=True):
+            use(layout, middles)
+    return layouts
+
+
+def columns_of(diagrams: Sequence[Diagram]) -> dict[int, int]:
+    """Each card's column: the length of the longest chain of wires that leads to it."""
+    earlier: dict[int, dict[int, None]] = {card.id: {} for d in diagrams for card in d.cards}
+    for diagram in diagrams:
+        for wire in diagram.wires:
+            earlier[wire.target][wire.source] = None
+    if FINISH in earlier:
+        earlier[FINISH] = dict.fromkeys(step for step in earlier if step != FINISH)
+    columns: dict[int, int] = {}
+    for step in TopologicalSorter(earlier).static_order():
+        first = int(START in earlier and step != START)
+        columns[step] = max((columns[source] + 1 for source in earlier[step]), default=first)
+    return columns
+
+
+def _node(item: Item, size: float, ports: set[int]) -> str:
+    """A node of the given breadth, as a table with a thin cell at each port."""
+    cells, done = [], 0
+    for offset in sorted(ports):
+        if offset - 1 > done:
+            cells.append(f'<td width="{offset - 1 - done}"></td>')
+        cells.append(f'<td width="2" port="p{offset}"></td>')
+        done = offset + 1
+    cells.append(f'<td width="{max(round(size) - done, 2)}" height="10"></td>')
+    table = f'<table border="0" cellpadding="0" cellspacing="0"><tr>{"".join(cells)}</tr></table>'
+    return f"{item} [label=<{table}>]"

@@ -1,0 +1,62 @@
+"""Run Graphviz: the system's `dot`, or else the copy that pygraphviz carries."""
+
+from collections.abc import Sequence
+from shutil import which
+from typing import Any
+
+from pop.errors import PopError
+
+_MISSING = """\
+drawing needs Graphviz, which was not found. Install it in one of these ways:
+  pip install pygraphviz      (anywhere; the extra "render" does the same)
+  apt install graphviz        (Debian, Ubuntu)
+  brew install graphviz       (macOS)
+  winget install graphviz     (Windows)
+Files that end in .dot or .mmd can be written without it."""
+
+
+class NoRendererError(PopError):
+    """Neither `dot` nor pygraphviz is installed."""
+
+
+def place(graphs: Sequence[str]) -> list[dict[str, float]]:
+    """For each DOT graph, where `dot` puts each node's centre along its rank, in points."""
+    if which("dot"):
+        output = _system("".join(graphs), "plain")
+    else:
+        output = b"".join(_bundled(graph).draw(format="plain", prog="dot") for graph in graphs)
+    places: list[dict[str, float]] = []
+    for kind, *fields in map(str.split, output.decode().splitlines()):
+        if kind == "graph":
+            places.append({})
+        elif kind == "node":
+            places[-1][fields[0]] = float(fields[1]) * 72
+    return places
+
+
+def render(graph: str, file_format: str) -> bytes:
+    """Render a DOT graph in which everything already has its position."""
+    if which("dot"):
+        return _system(graph, file_format, engine="neato", neato_no_op=2)
+    picture: bytes = _bundled(graph).draw(format=file_format, prog="neato", args="-n2")
+    return picture
+
+
+def _system(source: str, file_format: str, engine: str = "dot", neato_no_op: int = 0) -> bytes:
+    import graphviz
+
+    try:
+        output: bytes = graphviz.pipe(
+            engine, file_format, source.encode(), neato_no_op=neato_no_op, quiet=True
+        )
+    except graphviz.CalledProcessError as error:
+        raise PopError(f"Graphviz failed: {error.stderr.decode(errors='replace')}") from error
+    return output
+
+
+def _bundled(source: str) -> Any:
+    try:
+        import pygraphviz
+    except ImportError:
+        raise NoRendererError(_MISSING) from None
+    return pygraphviz.AGraph(string=source)

@@ -1,0 +1,126 @@
+"""Tell a search in a textbook's words."""
+
+from collections.abc import Callable, Iterator
+
+from pop.model.formulas import Literal
+from pop.plans import describe
+from pop.plans.parts import Danger, Flaw, OpenCondition, Repair, RepairKind
+from pop.plans.plan import PartialPlan
+from pop.search.events import DeadEnd, Event, Generated, Note, StopListening, Visited
+
+from .recording import Node, Recording
+from .rows import binding_rows
+
+_MOST_CHOICES = 8
+
+
+def flaw_text(plan: PartialPlan, flaw: Flaw) -> str:
+    """A flaw's kind and what it is, such as "open condition: Finish needs on(a, b)"."""
+    if isinstance(flaw, OpenCondition):
+        kind = "open condition" if isinstance(flaw.condition, Literal) else "disjunction"
+    else:
+        kind = "possible threat" if flaw.danger is Danger.MAY_UNDO else "threat"
+    return f"{kind}: {describe(plan, flaw)}"
+
+
+def repair_text(repair: Repair) -> str:
+    """A repair in words. A threat's repair is given its textbook name."""
+    named = repair.kind in repair.text.lower() or isinstance(repair.flaw, OpenCondition)
+    return repair.text if named or repair.kind is RepairKind.REMOVAL else f"{repair.kind}: {repair}"
+
+
+def new_bindings(plan: PartialPlan, earlier: PartialPlan) -> list[str]:
+    """The constraints on variables that `plan` has and `earlier` has not."""
+
+    def constraints(of: PartialPlan) -> list[str]:
+        equal = [" = ".join(pair) for pair in of.bindings.equalities]
+        return equal + [row.text for _, row in binding_rows(of)]
+
+    known = set(constraints(earlier))
+    return [text for text in constraints(plan) if text not in known]
+
+
+def consequences(node: Node, parent: Node | None) -> Iterator[str]:
+    """What came with a node's repair."""
+    if parent and (bindings := new_bindings(node.plan, parent.plan)):
+        yield f"Bindings: {'; '.join(bindings)}"
+    for ordering in node.forced:
+        yield f"Forced: {describe(node.plan, ordering)}"
+
+
+def origin(node: Node) -> str:
+    """Why a plan that no repair made is there."""
+    return node.note or ("the plan as given" if node.plan.steps else "only Start and Finish")
+
+
+class Narrator:
+    """A listener that hands `write` the story of a search, a line at a time.
+
+    It tells of `limit` plans or notes at most, and then lets the search go on in silence.
+    """
+
+    def __init__(self, write: Callable[[str], object] = print, limit: int = 1000) -> None:
+        self._write = write
+        self._limit = limit
+        self._recording = Recording(limit=50 * limit)
+        self._told = 0
+        self._current: int | None = None
+
+    def __call__(self, event: Event) -> None:
+        try:
+            self._recording(event)
+            for line in self._lines(event):
+                self._write(line)
+        except StopListening:
+            self._write(f"\nThe story stops here, after {self._told:,} turns. The search goes on.")
+            raise
+
+    def _lines(self, event: Event) -> Iterator[str]:
+        if isinstance(event, Generated):
+            return
+        if isinstance(event, Note):
+            self._count()
+            yield event.text
+            return
+        node = self._recording.nodes[event.node]
+        if node.number != self._current:
+            self._count()
+            yield from self._introduce(node)
+        if isinstance(event, Visited):
+            yield from _selection(node.plan, event)
+        elif isinstance(event, DeadEnd):
+            yield f"  Dead end: {event.reason}"
+        else:
+            yield "  No flaw is left, so this plan is a solution."
+
+    def _count(self) -> None:
+        if self._told >= self._limit:
+            raise StopListening
+        self._told += 1
+
+    def _introduce(self, node: Node) -> Iterator[str]:
+        parent = None if node.parent is None else self._recording.nodes[node.parent]
+        if self._current is not None:
+            yield ""
+        if parent and node.repair:
+            choices = parent.visit.choices if parent.visit else ()
+            which = (
+                f"choice {choices.index(node.repair) + 1}" if node.repair in choices else "a choice"
+            )
+            back = (
+                "" if parent.number == self._current else f"goes back to plan {parent.number} and "
+            )
+            yield f"Plan {node.number} {back}takes {which}: {repair_text(node.repair)}"
+        else:
+            yield f"Plan {node.number}: {origin(node)}"
+        yield from (f"  {line}" for line in consequences(node, parent))
+        self._current = node.number
+
+
+def _selection(plan: PartialPlan, visit: Visited) -> Iterator[str]:
+    among = "The only flaw" if len(visit.flaws) == 1 else f"Selected among {len(visit.flaws)} flaws"
+    yield f"  {among}, {flaw_text(plan, visit.flaw)}"
+    for number, choice in enumerate(visit.choices[:_MOST_CHOICES], start=1):
+        yield f"    {number}. {repair_text(choice)}"
+    if len(visit.choices) > _MOST_CHOICES:
+        yield f"    and {len(visit.choices) - _MOST_CHOICES:,} more"

@@ -1,0 +1,78 @@
+"""Colours and sizes. No meaning rests on colour alone: each has a dash pattern or a shape too."""
+
+from typing import NamedTuple
+
+from pop.plans.parts import FINISH, START
+
+from .diagram import Card, Line, Mark, Wire
+
+INK = "#1F2933"
+SLATE = "#3E4C59"
+GREY = "#66727F"
+PALE = "#9AA5B1"
+RULE = "#D5DBE1"
+SHADE = "#F1F4F7"
+WHITE = "#FFFFFF"
+HEAD = "#DFEAF5"
+# Okabe and Ito's blue and vermilion, which colour-blind readers tell apart, darkened for text.
+BLUE = "#0068A5"
+RED = "#C24A00"
+BLUSH = "#FDEBDD"
+GLOW = "#FFDE59"
+
+# The rest of their palette, each with a tint on which dark text stays legible.
+OBJECT_COLORS = (
+    ("#0072B2", "#C6E0F2"),
+    ("#C98600", "#FBE2AE"),
+    ("#00855F", "#BDE8D7"),
+    ("#B85C90", "#F2D3E5"),
+    ("#555555", "#DDDDDD"),
+    ("#D55E00", "#F9CFB4"),
+    ("#8A8200", "#F6F2B0"),
+)
+
+NAME_SIZE = 14
+ARGS_SIZE = 13
+ROW_SIZE = 12
+TAG_SIZE = 11
+TITLE_SIZE = 17
+
+TEXT_COLORS = {
+    Mark.LINKED: INK,
+    Mark.INITIAL: SLATE,
+    Mark.STATIC: GREY,
+    Mark.OPEN: RED,
+    Mark.CAPTION: SLATE,
+    Mark.EFFECT: INK,
+    Mark.BINDING: SLATE,
+    Mark.THREAT: RED,
+}
+BOLD = (Mark.OPEN, Mark.THREAT)
+ITALIC = (Mark.STATIC, Mark.CAPTION, Mark.BINDING)
+
+
+class Pen(NamedTuple):
+    color: str
+    width: float = 1
+    dash: str = "solid"  # or "dashed", or "dotted"
+
+
+THREAT_PEN = Pen(RED, 2.2, "dotted")
+START_PEN = Pen(PALE, 1.2)
+PENS = {
+    Line.LINK: Pen(SLATE, 1.5),
+    Line.ORDERING: Pen(BLUE, 1.5, "dashed"),
+    Line.BOUND: Pen(PALE, 1, "dashed"),
+}
+
+
+def pen_of(wire: Wire) -> Pen:
+    """Links from Start are many and tell least, so they recede."""
+    return START_PEN if wire.line is Line.LINK and wire.source == START else PENS[wire.line]
+
+
+def head_colors(card: Card) -> tuple[str, str]:
+    """The background and text colour of a card's heading."""
+    if card.id in (START, FINISH):
+        return SLATE, WHITE
+    return (OBJECT_COLORS[card.badges[0] % len(OBJECT_COLORS)][1] if card.badges else HEAD), INK
