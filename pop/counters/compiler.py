@@ -1,0 +1,213 @@
+"""The plain task for a task with counters, given the values that those can take.
+
+Values become objects, and `fuel(t) = 60` the atom `fuel-value(t, 60)`.
+ A comparison or a computation becomes a static
+table over values. What a step reads and writes becomes further parameters of its action, so that
+an unconditional update is a plain delete and add.
+"""
+
+from collections.abc import Iterable, Mapping
+from itertools import count
+from math import prod
+
+from pop.counters.assignments import Assignment, Plain, provided
+from pop.counters.ranges import Ranges
+from pop.counters.values import (
+    compare,
+    defined,
+    fluents_compared,
+    is_denied,
+    value_name,
+)
+from pop.counters.vocabulary import Vocabulary, retyped, value_variable
+from pop.limits import Budget
+from pop.model.action import Action
+from pop.model.effects import Effect
+from pop.model.formulas import (
+    FALSE,
+    TRUE,
+    And,
+    Comparison,
+    Exists,
+    Fluent,
+    Forall,
+    Formula,
+    Literal,
+    Variable,
+    conjunction,
+    conjuncts,
+    disjunction,
+    fluents_in,
+    is_variable,
+)
+from pop.model.numbers import evaluate
+from pop.model.task import Task
+
+# Each value parameter multiplies an action's ground instances. Past this factor, further counters
+# are read by quantifiers and written by conditional effects, which only add up.
+_MAX_INSTANCES = 10_000
+
+
+class Compiler:
+    """Builds `task` once.
+
+    `stated` gives the counter whose value a new predicate states. The other new predicates are
+    `auxiliary`: they are static, and mean nothing to a user.
+    """
+
+    def __init__(self, source: Task, actions: list[Plain], ranges: Ranges, budget: Budget) -> None:
+        self._counters = {each.counter.name for plain in actions for each in plain.assignments}
+        self._words = words = Vocabulary(source, self._counters, ranges, budget)
+        self._taken = str(source.goal)  # a text that holds every variable's name in scope
+        goal = self._formula(source.goal, {})
+        self.task = words.task(tuple(map(self._action, actions)), goal)
+        self.stated = {words.predicates[name]: name for name in self._counters}
+        self.auxiliary = frozenset(self.task.predicates) - {*source.predicates, *self.stated}
+
+    def _action(self, plain: Plain) -> Action:
+        action = plain.action
+        self._taken = f"{action} {action.precondition} {action.effects} {plain.assignments}"
+        known = self._parameters(plain)
+        parameters = [*retyped(action.parameters), *known.values()]
+        needs = [*self._readings(known), self._formula(action.precondition, known)]
+        effects = [
+            Effect(each.change, self._formula(each.condition, known), retyped(each.variables))
+            for each in action.effects
+        ]
+        for each in plain.assignments:
+            if each.counter not in fluents_in(each.value):
+                self._words.state_undefined(each.counter.name)  # it may be getting its first value
+            if _is_certain(each) and all(fluent in known for fluent in self._involved(each)):
+                new, results, table = self._result(each, known)
+                parameters += results
+                needs.append(table)
+                old = self._words.states(each.counter, known[each.counter].name)
+                effects += [Effect(old.negated()), Effect(self._words.states(each.counter, new))]
+            else:
+                has_value = provided(each.condition, each.variables, defined(each.value))
+                needs.append(self._formula(has_value, known))
+                effects += self._conditional(each, known)
+        possible = tuple(effect for effect in effects if effect.condition != FALSE)
+        return Action.unchecked(
+            action.name, tuple(parameters), conjunction(needs), possible, action.cost
+        )
+
+    def _parameters(self, plain: Plain) -> dict[Fluent, Variable]:
+        """A parameter for each value that every instance of the action reads, while they fit."""
+        groups = [self._involved(each) for each in plain.assignments if _is_certain(each)]
+        groups += [
+            self._varying(fluents_compared(part))
+            for part in conjuncts(plain.action.precondition)
+            if isinstance(part, Comparison) and not is_denied(part) and self._changes(part)
+        ]
+        known: dict[Fluent, Variable] = {}
+        for group in groups:
+            counters = [each for each in {*known, *group} if each.name in self._counters]
+            if prod(len(self._words.ranges[each.name]) for each in counters) <= _MAX_INSTANCES:
+                known |= self._fresh(group, known)
+        return known
+
+    def _conditional(
+        self, assignment: Assignment, outer: Mapping[Fluent, Variable]
+    ) -> list[Effect]:
+        counter, variables = assignment.counter, retyped(assignment.variables)
+        known = _unshadowed(outer, variables)
+        condition = self._formula(assignment.condition, known)
+        old = self._fresh([counter], known)
+        delete = Effect(
+            self._words.states(counter, {**known, **old}[counter].name).negated(),
+            conjunction([condition, *self._readings(old)]),
+            (*variables, *old.values()),
+        )
+        inputs = self._fresh(self._varying(fluents_in(assignment.value)), known)
+        new, results, table = self._result(assignment, {**known, **inputs})
+        add = Effect(
+            self._words.states(counter, new),
+            conjunction([condition, *self._readings(inputs), table]),
+            (*variables, *inputs.values(), *results),
+        )
+        return [delete, add]
+
+    def _result(
+        self, assignment: Assignment, known: Mapping[Fluent, Variable]
+    ) -> tuple[str, list[Variable], Formula]:
+        """A term for the assigned value, its variable if it needs one, and what ties it down."""
+        name = assignment.counter.name
+        allowed = set(self._words.ranges[name]) - {None}  # no reachable state gives any other
+        inputs = self._varying(fluents_in(assignment.value))
+        rows = []
+        for reading, row in self._words.combine(inputs, fluents_in(assignment.value)):
+            if (value := evaluate(assignment.value, reading)) in allowed:
+                rows.append((*row, value_name(value)))
+        if rows and not inputs:
+            return rows[0][0], [], TRUE
+        result = self._variable(name, "new-")
+        columns = [*(fluent.name for fluent in inputs), name]
+        terms = [*(known[fluent].name for fluent in inputs), result.name]
+        return result.name, [result], self._words.table(columns, rows, terms)
+
+    def _formula(self, formula: Formula, known: Mapping[Fluent, Variable]) -> Formula:
+        if isinstance(formula, Literal):
+            return formula
+        if isinstance(formula, Comparison):
+            needs_table = self._changes(formula) or is_denied(formula)
+            return self._comparison(formula, known) if needs_table else formula
+        if isinstance(formula, Exists | Forall):
+            body = self._formula(formula.body, _unshadowed(known, formula.variables))
+            return type(formula)(retyped(formula.variables), body)
+        join = conjunction if isinstance(formula, And) else disjunction
+        return join([self._formula(part, known) for part in formula.parts])
+
+    def _comparison(self, comparison: Comparison, known: Mapping[Fluent, Variable]) -> Formula:
+        inputs = self._varying(fluents_compared(comparison))
+        combinations = self._words.combine(inputs, fluents_compared(comparison))
+        rows = [row for reading, row in combinations if compare(comparison, reading)]
+        if len(rows) in (0, len(combinations)):
+            return TRUE if rows else FALSE
+        fresh = self._fresh(inputs, known)
+        terms = [{**known, **fresh}[fluent].name for fluent in inputs]
+        table = self._words.table([fluent.name for fluent in inputs], rows, terms)
+        if is_denied(comparison):  # undefined values make it true, so they need their atoms
+            for fluent in inputs:
+                self._words.state_undefined(fluent.name)
+        body = conjunction([*self._readings(fresh), table])
+        return Exists(tuple(fresh.values()), body) if fresh else body
+
+    def _varying(self, fluents: Iterable[Fluent]) -> list[Fluent]:
+        """The fluents that are not constants, without repeats."""
+        return [
+            fluent
+            for fluent in dict.fromkeys(fluents)
+            if fluent.name in self._counters or any(map(is_variable, fluent.args))
+        ]
+
+    def _involved(self, assignment: Assignment) -> list[Fluent]:
+        return self._varying([assignment.counter, *fluents_in(assignment.value)])
+
+    def _changes(self, comparison: Comparison) -> bool:
+        return any(fluent.name in self._counters for fluent in fluents_compared(comparison))
+
+    def _fresh(
+        self, fluents: list[Fluent], known: Mapping[Fluent, Variable]
+    ) -> dict[Fluent, Variable]:
+        return {each: self._variable(each.name) for each in fluents if each not in known}
+
+    def _variable(self, function: str, prefix: str = "") -> Variable:
+        names = (f"?{prefix}{function}{number if number > 1 else ''}" for number in count(1))
+        name = next(name for name in names if name not in self._taken)
+        self._taken += f" {name}"
+        return value_variable(name, function)
+
+    def _readings(self, variables: Mapping[Fluent, Variable]) -> list[Formula]:
+        return [self._words.states(fluent, variable.name) for fluent, variable in variables.items()]
+
+
+def _is_certain(assignment: Assignment) -> bool:
+    return assignment.condition == TRUE and not assignment.variables
+
+
+def _unshadowed(
+    known: Mapping[Fluent, Variable], bound: tuple[Variable, ...]
+) -> dict[Fluent, Variable]:
+    names = {variable.name for variable in bound}
+    return {fluent: each for fluent, each in known.items() if names.isdisjoint(fluent.args)}
