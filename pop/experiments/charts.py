@@ -1,0 +1,128 @@
+"""Charts of results. They are drawn without pyplot, so they need no display and set no backend."""
+
+import io
+from collections.abc import Mapping
+from itertools import cycle
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from pop.errors import PopError
+from pop.experiments.records import Record
+from pop.experiments.tasks import PathName
+from pop.files import check_writable, write_atomically
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Runs: TypeAlias = Mapping[tuple[str, int], Record]  # of one configuration, by task and seed
+
+# Okabe and Ito's colours, which stay apart under colour blindness; dashes do so in print.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_DASHES = ("-", "--", "-.", ":")
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+
+
+def check_chart(path: PathName) -> None:
+    """Raise now what saving a chart to `path` would raise after the experiment."""
+    _new_chart(1, 1)
+    _format(path)
+    check_writable(path)
+
+
+def coverage(configurations: Mapping[str, Runs]) -> "Figure":
+    """For each configuration, how many runs were solved within each time."""
+    figure, axes = _new_chart(8, 4.5)
+    times = {
+        name: sorted(max(r.seconds or 0, 0.001) for r in runs.values() if r.solved)
+        for name, runs in configurations.items()
+    }
+    limits = {
+        name: max(record.settings.get("time_limit", 1) for record in runs.values())
+        for name, runs in configurations.items()
+    }
+    end = max(limits.values(), default=1)
+    start = min([end / 10, *(solved[0] for solved in times.values() if solved)]) / 1.5
+    lines = {}
+    for (name, solved), colour, dashes in zip(times.items(), cycle(_COLOURS), cycle(_DASHES)):
+        x, y = [start, *solved, limits[name]], [*range(len(solved) + 1), len(solved)]
+        (lines[name],) = axes.step(x, y, where="post", color=colour, linestyle=dashes)
+    ranked = sorted(times, key=lambda name: -len(times[name]))
+    labels = [f"{_literal(name)} ({len(times[name])})" for name in ranked]
+    figure.legend(
+        [lines[name] for name in ranked], labels, loc="outside right upper", frameon=False
+    )
+    most = max(map(len, configurations.values()), default=1)
+    axes.set(xscale="log", xlim=(start, end), ylim=(0, most * 1.02))
+    axes.set(xlabel="wall time (seconds)", ylabel=f"runs solved, of {most}")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.locator_params(axis="y", integer=True)
+    return figure
+
+
+def scatter(x_name: str, xs: Runs, y_name: str, ys: Runs, measure: str) -> "Figure":
+    """A point for each run that either solved. The other's failure puts it on an edge."""
+    figure, axes = _new_chart(5.5, 5.5)
+    pairs = [(xs[key], ys[key]) for key in xs if key in ys]
+    solved = [record for pair in pairs for record in pair if record.solved]
+    for record in solved:
+        if getattr(record, measure) is None:
+            raise PopError(f"'{record.configuration}' does not report the measure '{measure}'")
+    values = [getattr(record, measure) for record in solved] or [1]
+    least, most = min(values), max(values)
+    if measure != "flex" and least > 0 and most > 10 * least:
+        low, edge, high = least / 1.5, most * 2, most * 3
+        axes.set(xscale="log", yscale="log")
+    else:
+        span = most or 1
+        low, edge, high = -0.03 * span, 1.12 * span, 1.2 * span
+    for count, marker, colour, label in (2, "o", 0, "both solved"), (1, "x", 1, "only one solved"):
+        chosen = [pair for pair in pairs if pair[0].solved + pair[1].solved == count]
+        x, y = ([getattr(p[i], measure) if p[i].solved else edge for p in chosen] for i in (0, 1))
+        axes.scatter(
+            x, y, 24, _COLOURS[colour], marker=marker, alpha=0.7, label=f"{label} ({len(x)})"
+        )
+    axes.plot([low, edge], [low, edge], color="grey", linewidth=0.8)
+    axes.plot([low, edge, edge], [edge, edge, low], color="grey", linewidth=0.8, linestyle=":")
+    axes.set(xlim=(low, high), ylim=(low, high), aspect="equal")
+    for axis, name in (axes.xaxis, x_name), (axes.yaxis, y_name):
+        ticks = [tick for tick in axis.get_majorticklocs() if low <= tick <= most]
+        axis.set_ticks([*ticks, edge], [*(f"{tick:,.10g}" for tick in ticks), "unsolved"])
+        axis.set_ticks([], minor=True)
+        axis.set_label_text(f"{_literal(name)}: {measure.replace('_', ' ')}")
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def saved(figure: "Figure", path: PathName | None) -> "Figure":
+    """Write a chart, if there is a path, in the format that its ending names."""
+    if path is not None:
+        data, kind = io.BytesIO(), _format(path)
+        figure.savefig(data, format=kind, dpi=150, metadata=_UNDATED[kind])
+        write_atomically(path, data.getvalue())
+    return figure
+
+
+def _format(path: PathName) -> str:
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in _UNDATED:
+        raise PopError(f"cannot save a chart as {path}: the name must end in .svg, .png or .pdf")
+    return kind
+
+
+def _new_chart(width: float, height: float) -> tuple["Figure", "Axes"]:
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise PopError("charts need Matplotlib: pip install 'pocl-planner[plots]'") from None
+    figure = Figure((width, height), layout="constrained")
+    axes = figure.add_subplot()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="0.92")
+    axes.set_axisbelow(True)
+    return figure, axes
+
+
+def _literal(text: str) -> str:
+    """Keep Matplotlib from reading a name as mathematics."""
+    return text.replace("$", r"\$")

@@ -1,0 +1,69 @@
+"""What is compared: options for `solve`, or an outside planner's command line."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from attrs import field, frozen
+
+from pop.errors import PopError
+
+_PLACEHOLDER = re.compile(r"\{(domain|problem|plan|seed|time_limit|memory_limit)\}")
+
+
+@frozen
+class Command:
+    """An outside planner, which is run without a shell in a folder of its own.
+
+    `{domain}`, `{problem}`, `{plan}`, `{seed}`, `{time_limit}` and `{memory_limit}` in `line` are
+    filled in. The plan is read from the newest file that matches the pattern `plan`, or else from
+    `{plan}`, or else from standard output. `unsolvable` are the exit statuses that claim a proof.
+    """
+
+    line: str
+    plan: str | None = None
+    unsolvable: tuple[int, ...] = field(default=(), converter=tuple[int, ...])
+    words: tuple[str, ...] = field(init=False, repr=False)
+
+    @words.default
+    def _split(self) -> tuple[str, ...]:
+        try:
+            words = shlex.split(self.line)
+        except ValueError as error:
+            raise PopError(f"cannot read the command '{self.line}': {error}") from None
+        if "{problem}" not in self.line:
+            raise PopError(
+                f"the command '{self.line}' needs {{problem}} where the problem file goes"
+            )
+        if self.plan is not None and not re.fullmatch(r"[^/]+(/[^/]+)*", self.plan):
+            raise PopError(f"the plan file '{self.plan}' must be named from the run's own folder")
+        # The planner runs elsewhere, so paths from here are made absolute.
+        return tuple(
+            str(Path(word).expanduser().absolute())
+            if word.startswith(("./", "../", "~/")) or (i == 0 and "/" in word)
+            else word
+            for i, word in enumerate(words)
+        )
+
+    def filled(self, **values: object) -> list[str]:
+        """The words to run. Other braces, such as VHPOP's `{n,s}`, stay as they are."""
+        return [_PLACEHOLDER.sub(lambda found: str(values[found[1]]), word) for word in self.words]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"command": self.line, "plan": self.plan, "unsolvable": list(self.unsolvable)}
+
+
+@frozen
+class Solver:
+    """Our own planner. `options` are pickled, so that no worker loads a user's code."""
+
+    options: bytes = field(repr=False)
+    settings: Mapping[str, Any]  # the same in JSON, to keep with the results
+    search_path: tuple[str, ...] = field(repr=False)  # where the user's modules are
+
+
+Planner: TypeAlias = Command | Solver
+Configuration: TypeAlias = Command | Mapping[str, Any]

@@ -1,0 +1,147 @@
+"""An experiment: every configuration on every task with every seed."""
+
+import os
+import shutil
+from collections.abc import Callable, Collection, Iterable, Mapping
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing
+from math import inf
+from pathlib import Path
+from time import monotonic
+
+from pop.errors import PopError, did_you_mean
+from pop.experiments import executors
+from pop.experiments.configurations import Command, Configuration, Planner
+from pop.experiments.jobs import Job
+from pop.experiments.records import Record, open_log
+from pop.experiments.results import Results
+from pop.experiments.tasks import PathName, TaskName, collect
+from pop.limits import DEFAULT_MEMORY_LIMIT
+from pop.model.task import Task
+
+DEFAULT_TIME_LIMIT = 60  # seconds
+
+
+def compare(
+    configurations: Mapping[str, Configuration],
+    tasks: Iterable[TaskName] | PathName | Task,
+    *,
+    seeds: Iterable[int] = (0,),
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    memory_limit: float = DEFAULT_MEMORY_LIMIT,
+    results: PathName | None = None,
+    redo: Collection[str] = (),
+    root: PathName | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    stop_after: float | None = None,
+    progress: Callable[[Record, int, int], None] | None = None,
+) -> Results:
+    """Run each named configuration, a `Command` or options for `solve`, on each task and seed.
+
+    Records are appended to the file `results`, and the runs already there are not done again,
+    but for the configurations in `redo`. `jobs` runs are under way at once: on local cores, on
+    `executor`, or on the Dask cluster at `scheduler`. None is begun after `stop_after` seconds.
+    `progress` is told each new record, the number of runs done and the number in all.
+    """
+    deadline = inf if stop_after is None else monotonic() + stop_after
+    seeds, redo = list(dict.fromkeys(seeds)), [redo] if isinstance(redo, str) else redo
+    _check_request(configurations, seeds, redo, time_limit, memory_limit, jobs)
+    if executor is not None and scheduler is not None:
+        raise PopError("give an executor or a scheduler, not both")
+    local = executor is None and scheduler is None
+    planners = {name: _planner(name, given, local) for name, given in configurations.items()}
+    names = [tasks] if isinstance(tasks, str | os.PathLike | Task) else tasks
+    wanted = [
+        Job(name, planner, benchmark, seed, time_limit, memory_limit)
+        for benchmark in collect(names, None if root is None else Path(root))
+        for seed in seeds
+        for name, planner in planners.items()
+    ]
+    width = jobs or (executors.local_cores() if local else executors.QUEUE_LENGTH)
+    with ExitStack() as stack:
+        if scheduler is not None:
+            submit = stack.enter_context(executors.on_dask(scheduler))
+        elif executor is not None:
+            submit = stack.enter_context(executors.on_executor(executor))
+        else:
+            submit = stack.enter_context(executors.on_this_machine(width))
+        log = None if results is None else stack.enter_context(open_log(Path(results), redo))
+        earlier = log.records if log else []
+        _check_comparable(earlier, wanted, str(results))
+        keys = {job.key for job in wanted}
+        done = {record.key: record for record in earlier if record.key in keys}
+        left = [job for job in wanted if job.key not in done]
+        for record in stack.enter_context(
+            closing(executors.run_jobs(left, submit, width, deadline))
+        ):
+            if log:
+                log.append(record)
+            done[record.key] = record
+            if progress:
+                progress(record, len(done), len(wanted))
+    return Results([done[job.key] for job in wanted if job.key in done], len(wanted) - len(done))
+
+
+def _check_request(
+    configurations: Collection[str],
+    seeds: list[int],
+    redo: Collection[str],
+    time_limit: float,
+    memory_limit: float,
+    jobs: int | None,
+) -> None:
+    if os.name != "posix":
+        raise PopError("experiments run on Linux and macOS; on Windows, use WSL")
+    if not isinstance(configurations, Mapping) or not configurations:
+        raise PopError("name at least one configuration, as in {'pocl': {'engine': 'pocl'}}")
+    if not seeds or not all(isinstance(seed, int) for seed in seeds):
+        raise PopError("the seeds must be one or more integers")
+    if not (0 < time_limit < inf and 0 < memory_limit < inf):
+        raise PopError("the time and memory limits must be positive and finite")
+    if jobs is not None and jobs < 1:
+        raise PopError("at least one job must run at a time")
+    for name in redo:
+        if name not in configurations:
+            hint = did_you_mean(name, configurations)
+            raise PopError(f"there is no configuration '{name}' to redo{hint}")
+
+
+def _planner(name: str, configuration: Configuration, local: bool) -> Planner:
+    if not isinstance(name, str) or not name.strip():
+        raise PopError(f"a configuration needs a name, not {name!r}")
+    if isinstance(configuration, Command):
+        if local and shutil.which(configuration.words[0]) is None:
+            raise PopError(f"configuration '{name}': cannot run {configuration.words[0]}")
+        return configuration
+    if not isinstance(configuration, Mapping):
+        raise PopError(f"configuration '{name}' must be a dictionary of options or a Command")
+    from pop.experiments.shipping import pack  # it loads the engines, which a watcher never needs
+
+    return pack(name, configuration)
+
+
+def _check_comparable(earlier: list[Record], wanted: list[Job], source: str) -> None:
+    """Refuse to mix runs that one name no longer describes."""
+    jobs = {job.configuration: job for job in wanted}
+    benchmarks = {job.benchmark.name: job.benchmark for job in wanted}
+    digests = {name: benchmark.digest for name, benchmark in benchmarks.items()}
+    for record in earlier:
+        if digests.get(record.task, record.task_digest) != record.task_digest:
+            raise PopError(
+                f"{source} has results for a different task called '{record.task}'; "
+                "use another results file"
+            )
+        if (job := jobs.get(record.configuration)) is None:
+            continue
+        then, now = dict(record.settings), job.settings
+        if not isinstance(job.planner, Command):
+            then["version"], now["version"] = record.version, job.version
+        for name in sorted(then.keys() | now.keys()):
+            if then.get(name) != now.get(name):
+                raise PopError(
+                    f"{source} has results for '{job.configuration}' with {name.replace('_', ' ')} "
+                    f"{then.get(name)}, not {now.get(name)}; use another name or results file, or "
+                    f"replace them with --redo {job.configuration}"
+                )

@@ -1,0 +1,98 @@
+"""One run, as it is handed to an executor."""
+
+import os
+import pickle
+import subprocess
+import sys
+from tempfile import TemporaryFile
+from threading import Event
+from typing import Any
+
+from attrs import frozen
+
+import pop
+from pop.errors import PopError
+from pop.experiments.configurations import Planner
+from pop.experiments.records import Key, Outcome, Record, parse_records
+from pop.experiments.tasks import Benchmark
+
+_WATCHER = (
+    "import sys; sys.path[:] = sys.argv[2:]\n"
+    "from pop.experiments.watcher import main; main(int(sys.argv[1]))"
+)
+
+
+@frozen
+class Job:
+    """Everything that a worker needs for one run."""
+
+    configuration: str
+    planner: Planner
+    benchmark: Benchmark
+    seed: int
+    time_limit: float
+    memory_limit: float
+    version: str = pop.__version__
+
+    @property
+    def key(self) -> Key:
+        return self.configuration, self.benchmark.name, self.seed
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        limits = {"time_limit": self.time_limit, "memory_limit": self.memory_limit}
+        return {**self.planner.settings, **limits}
+
+    def record(self, **fields: Any) -> Record:
+        """The record of this run, given how it ended."""
+        origin: dict[str, Any] = {"version": self.version, "task_digest": self.benchmark.digest}
+        return Record(*self.key, settings=self.settings, **origin, **fields)
+
+
+def perform(job: Job, stop: Event | None = None) -> Record:
+    """Do a run, by way of a watcher process that times the planner and then checks its plan.
+
+    So a worker's threads and size disturb no measurement, and the planner ends if it dies.
+    """
+    if job.version != pop.__version__:
+        raise PopError(f"a worker has pop {pop.__version__}, but the experiment has {job.version}")
+    with TemporaryFile() as order, TemporaryFile() as out, TemporaryFile() as err:
+        pickle.dump(job, order)
+        order.seek(0)
+        words = [sys.executable, "-c", _WATCHER, str(os.getpid()), *sys.path]
+        with subprocess.Popen(words, stdin=order, stdout=out, stderr=err) as watcher:
+            while not _has_ended(watcher):
+                if stop is not None and stop.is_set():
+                    watcher.terminate()
+        out.seek(0)
+        err.seek(0)
+        if watcher.returncode == 0:
+            return parse_records(out.read(), "the watcher's answer")[0]
+        if watcher.returncode == STOPPED:
+            raise StoppedError(
+                f"the run of {job.configuration} on {job.benchmark.name} was stopped"
+            )
+        reason = crash_reason(watcher.returncode, err.read().decode(errors="replace"))
+        return job.record(status=Outcome.CRASHED, reason=f"while watching the run: {reason}")
+
+
+STOPPED = 130  # the watcher's exit status when it was told to stop
+
+
+class StoppedError(Exception):
+    """A run was ended from outside, which says nothing about the planner."""
+
+
+def crash_reason(code: int, output: str) -> str:
+    """A process's exit status or signal, and its last words."""
+    ending = f"signal {-code}" if code < 0 else f"exit status {code}"
+    last_line = output.strip().rpartition("\n")[2].strip()[:300]
+    return f"{ending}: {last_line}" if last_line else ending
+
+
+def _has_ended(process: "subprocess.Popen[bytes]") -> bool:
+    try:
+        process.wait(0.1)
+    except subprocess.TimeoutExpired:
+        return False
+    return True
