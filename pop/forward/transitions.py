@@ -1,0 +1,163 @@
+"""The state space of a ground task, in the form that is quickest to search."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
+from itertools import chain
+from math import lcm
+from operator import getitem, or_
+from typing import TypeAlias
+
+from pop.bitset import mask_of, members
+from pop.grounding.memo import Memo
+from pop.grounding.task import Condition, GroundTask
+from pop.limits import Budget
+
+Path: TypeAlias = list[int]  # operators, by number
+Choices: TypeAlias = tuple[tuple[tuple[int, "Choices"], ...], ...]  # disjunctions, as masks
+
+_MOST_TABLE_BITS = 30_000_000  # facts times operators
+
+
+def _choices(disjunctions: tuple[tuple[Condition, ...], ...]) -> Choices:
+    return tuple(
+        tuple((mask_of(c.facts), _choices(c.disjunctions)) for c in d) for d in disjunctions
+    )
+
+
+def _hold(state: int, choices: Choices) -> bool:
+    for options in choices:
+        for mask, inner in options:
+            if state & mask == mask and (not inner or _hold(state, inner)):
+                break
+        else:
+            return False
+    return True
+
+
+class Transitions:
+    """Operators as masks, each made when it is first used. `costs` are scaled to integers."""
+
+    def __init__(self, ground: GroundTask, budget: Budget) -> None:
+        self.ground = ground
+        operators = ground.operators
+        scale = lcm(*{operator.cost.denominator for operator in operators})
+        self.costs = [int(operator.cost * scale) for operator in operators]
+        self.scale = scale
+        self.goal = mask_of(ground.goal.facts)
+        self._goal_choices = _choices(ground.goal.disjunctions)
+        self.needs = Memo[int, int](lambda number: mask_of(operators[number].pre))
+        self.changes = Memo[int, tuple[int, int]](  # what an operator keeps, and what it adds
+            lambda number: (~mask_of(operators[number].delete), mask_of(operators[number].add))
+        )
+        self._choices: dict[int, Choices] = {}
+        self._conditional: dict[int, list[tuple[int, Choices, int, int]]] = {}
+        for number, operator in enumerate(operators):
+            if operator.disjunctions:
+                budget.check()
+                self._choices[number] = _choices(operator.disjunctions)
+            if operator.conditional:
+                budget.check()
+                self._conditional[number] = [
+                    (mask_of(when.facts), _choices(when.disjunctions), ~mask_of(lost), mask_of(won))
+                    for when, _, won, lost in operator.conditional
+                ]
+        self.is_strips = not (self._choices or self._conditional or self._goal_choices)
+        small = len(ground.facts) * len(operators) <= _MOST_TABLE_BITS
+        self._candidates = (_by_bytes if small else _by_watching)(ground, budget)
+        # Rough microseconds to list the operators of a state, and to apply one.
+        self.listing_work = 2 + len(ground.facts) // 80 + len(operators) // 500
+        effects = sum(map(len, self._conditional.values())) / max(len(operators), 1)
+        self.step_work = 1 + len(ground.facts) / 4000 + effects / 6 + bool(self._choices)
+
+    def is_goal(self, state: int) -> bool:
+        return state & self.goal == self.goal and _hold(state, self._goal_choices)
+
+    def goals_left(self, state: int) -> int:
+        left = (self.goal & ~state).bit_count()
+        for options in self._goal_choices:
+            left += not _hold(state, (options,))
+        return left
+
+    def allows(self, state: int, number: int) -> bool:
+        needs = self.needs[number]
+        return state & needs == needs and (
+            number not in self._choices or _hold(state, self._choices[number])
+        )
+
+    def apply(self, state: int, number: int) -> int:
+        keep, add = self.changes[number]
+        for mask, choices, also_keep, also_add in self._conditional.get(number, ()):
+            if state & mask == mask and (not choices or _hold(state, choices)):
+                keep &= also_keep
+                add |= also_add
+        return state & keep | add
+
+    def applicable(self, state: int) -> list[int]:
+        numbers = self._candidates(state)
+        if choices := self._choices:
+            return [n for n in numbers if n not in choices or _hold(state, choices[n])]
+        return numbers
+
+    def children(self, state: int, numbers: list[int]) -> list[int]:
+        """The state after each of these applicable operators."""
+        if self._conditional:
+            return [self.apply(state, number) for number in numbers]
+        return [state & keep | add for keep, add in map(self.changes.__getitem__, numbers)]
+
+    def states(self, path: Path) -> list[int]:
+        """The initial state, and the state after each step."""
+        states = [self.ground.init]
+        for number in path:
+            states.append(self.apply(states[-1], number))
+        return states
+
+    def cost(self, path: Iterable[int]) -> int:
+        return sum(map(self.costs.__getitem__, path))
+
+
+def _by_bytes(ground: GroundTask, budget: Budget) -> Callable[[int], list[int]]:
+    """Looks up, for each byte of a state, the operators that its false facts rule out."""
+    size = len(ground.facts) // 8 + 1
+    users = [0] * (8 * size)
+    for number, operator in enumerate(ground.operators):
+        budget.check()
+        for fact in operator.pre:
+            users[fact] |= 1 << number
+
+    def ruled_out(first: int, byte: int) -> int:
+        return reduce(or_, (users[first + bit] for bit in range(8) if not byte >> bit & 1), 0)
+
+    tables = [Memo(partial(ruled_out, 8 * index)) for index in range(size)]
+    every = (1 << len(ground.operators)) - 1
+    return lambda state: members(
+        every ^ reduce(or_, map(getitem, tables, state.to_bytes(size, "little")))
+    )
+
+
+def _by_watching(ground: GroundTask, budget: Budget) -> Callable[[int], list[int]]:
+    """Files each precondition under its rarest fact, and tests only those of the true facts."""
+    groups: dict[tuple[int, ...], list[int]] = {}
+    for number, operator in enumerate(ground.operators):
+        if not number & 4095:
+            budget.check()
+        groups.setdefault(operator.pre, []).append(number)
+    always = groups.pop((), [])
+    rank = Counter(chain.from_iterable(groups))
+    rank.update(dict.fromkeys(members(ground.init), len(groups)))
+    watchers: list[list[tuple[tuple[int, ...], list[int]]]] = [[] for _ in ground.facts]
+    for pre, numbers in groups.items():
+        budget.check()
+        watchers[min(pre, key=rank.__getitem__)].append((pre, numbers))
+
+    def candidates(state: int) -> list[int]:
+        facts = members(state)
+        hold = set(facts).issuperset
+        found = always.copy()
+        for fact in facts:
+            for pre, numbers in watchers[fact]:
+                if hold(pre):
+                    found += numbers
+        return found
+
+    return candidates
