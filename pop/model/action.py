@@ -2,31 +2,129 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
-from pop.model.effects import Effect
-from pop.model.formulas import TRUE, Expression, Formula, Variable
+from pop.errors import did_you_mean
+from pop.model.effects import Effect, Update
+from pop.model.formulas import (
+    TRUE,
+    Atom,
+    Comparison,
+    Expression,
+    Formula,
+    Literal,
+    Variable,
+    bound_variables,
+    free_variables,
+)
 from pop.model.names import name_text
+
+if TYPE_CHECKING:
+    from pop.model.given import Given
+    from pop.model.notation import Places
 
 Call: TypeAlias = tuple[str, tuple[str, ...]]  # an action's name and its arguments
 
+# What the constructors accept: the notation, a value, or a list of either.
+Conditions: TypeAlias = str | Atom | Formula | Iterable[str | Atom | Formula]
+_Change: TypeAlias = str | Atom | Literal | Update | Effect
+Changes: TypeAlias = _Change | Iterable[_Change]
 
-@frozen
+
+@frozen(init=False, repr=False)
 class Action:
-    """An action schema. Its `cost` may use only fluents that no action changes."""
+    """An action schema, such as `Action("go(?a, ?b)", pre="at(?a)", eff="at(?b), ~at(?a)")`.
+
+    Effects are one signed list, `eff`, or the lists `add` and `delete`. The `cost` may use only
+    fluents that no action changes. If `parameters` are given, `name` is taken just as it is.
+    `precondition` and `effects` are the fields that `pre` and `eff` set, and may be set directly.
+    """
 
     name: str
-    parameters: tuple[Variable, ...] = ()
-    precondition: Formula = TRUE
-    effects: tuple[Effect, ...] = ()
-    cost: Expression = 1
+    parameters: tuple[Variable, ...]
+    precondition: Formula
+    effects: tuple[Effect, ...]
+    cost: Expression
+    # Some mistakes show only once the task is known; this is where their messages point.
+    places: Places = field(init=False, factory=dict, eq=False)
+
+    def __init__(
+        self,
+        name: str,
+        pre: Conditions | None = None,
+        eff: Changes | None = None,
+        *,
+        add: Conditions = (),
+        delete: Conditions = (),
+        cost: Expression | float | str = 1,
+        parameters: str | Iterable[str | Variable] | None = None,
+        precondition: Conditions = TRUE,
+        effects: Changes = (),
+    ) -> None:
+        from pop.model.given import Given  # tasks read from PDDL never load the notation
+
+        places: Places = {}
+        head = Given("action", places)
+        name = head.name(name)
+        if parameters is None and ("(" in name or "?" in name):
+            name, parameters = head.parse(name, lambda parser: parser.signature())
+
+        def given(argument: str) -> Given:
+            return Given(f"{argument} of {name}", places)
+
+        self.__attrs_init__(
+            name,
+            given("parameters").variables(parameters or ()),
+            given("pre").condition(precondition if pre is None else pre),
+            (
+                *given("eff").effects(effects if eff is None else eff),
+                *(Effect(Literal(atom)) for atom in given("add").atoms(add)),
+                *(Effect(Literal(atom, False)) for atom in given("delete").atoms(delete)),
+            ),
+            given("cost").expression(cost),
+        )
+        self.places.update(places)
+        self._check_variables(Given(f"action {name}", places))
 
     @classmethod
-    def unchecked(cls, *fields: object) -> Action:
-        return cls(*fields)
+    def unchecked(
+        cls,
+        name: str,
+        parameters: tuple[Variable, ...],
+        precondition: Formula,
+        effects: tuple[Effect, ...],
+        cost: Expression,
+    ) -> Action:
+        """An action from values that the caller has already checked."""
+        action = cls.__new__(cls)
+        action.__attrs_init__(name, parameters, precondition, effects, cost)
+        return action
+
+    def variables(self) -> Iterator[Variable]:
+        """The parameters, and the variables of every quantifier."""
+        yield from (*self.parameters, *bound_variables(self.precondition))
+        for effect in self.effects:
+            yield from (*effect.variables, *bound_variables(effect.condition))
+
+    def _check_variables(self, given: Given) -> None:
+        used = [*free_variables(self.precondition), *free_variables(Comparison("=", self.cost, 0))]
+        for effect in self.effects:
+            used += effect.free_variables()
+        known = {parameter.name for parameter in self.parameters}
+        for name in used:
+            if name not in known:
+                head = ", ".join([*map(str, self.parameters), name])
+                hint = did_you_mean(name, known) or f"; did you mean {self.name}({head})?"
+                given.fail(f"'{name}' is not a parameter of {self.name}{hint}", name)
 
     def __str__(self) -> str:
         parameters = ", ".join(map(str, self.parameters))
         return f"{name_text(self.name)}({parameters})" if parameters else name_text(self.name)
+
+    def __repr__(self) -> str:
+        effects = ", ".join(map(str, self.effects))
+        cost = "" if self.cost == 1 else f", cost={str(self.cost)!r}"
+        return f"Action({str(self)!r}, pre={str(self.precondition)!r}, eff={effects!r}{cost})"

@@ -8,20 +8,24 @@ from attrs import frozen
 
 from pop.model.formulas import (
     TRUE,
+    And,
+    Comparison,
     Expression,
     Fluent,
+    Forall,
     Formula,
     Literal,
     Substitution,
     Variable,
+    bound_variables,
     conjunction,
-    fluents_in,
-    leaves,
+    free_variables,
     substitute_expression,
-    terms_in,
     without,
 )
 from pop.model.names import fresh_name
+
+UPDATE_SIGNS = (":=", "+=", "-=", "*=", "/=")
 
 
 @frozen
@@ -55,6 +59,13 @@ class Effect:
         free = without(values, self.variables) if self.variables else values
         return Effect(self.change.substitute(free), self.condition.substitute(free), self.variables)
 
+    def free_variables(self) -> tuple[str, ...]:
+        change = self.change
+        mentions = (
+            Comparison("=", change.fluent, change.amount) if isinstance(change, Update) else change
+        )
+        return free_variables(Forall(self.variables, And((self.condition, mentions))))
+
     def __str__(self) -> str:
         text = str(self.change)
         if self.condition != TRUE:
@@ -66,7 +77,7 @@ class Effect:
 
 def when(condition: Formula, effects: Iterable[Effect]) -> list[Effect]:
     """`effects`, each happening only if `condition` held."""
-    outer = {term for leaf in leaves(condition) for term in terms_in(leaf)}
+    outer = set(free_variables(condition))
     return [
         Effect(effect.change, conjunction([condition, effect.condition]), effect.variables)
         for effect in (_apart(effect, outer) for effect in effects)
@@ -87,18 +98,11 @@ def _apart(effect: Effect, outer: set[str]) -> Effect:
     clashes = [variable.name for variable in effect.variables if variable.name in outer]
     if not clashes:
         return effect
-    change = effect.change
-    taken = outer | {variable.name for variable in effect.variables}
-    taken.update(term for leaf in leaves(effect.condition) for term in terms_in(leaf))
-    if isinstance(change, Update):
-        taken.update(
-            t for fluent in (change.fluent, *fluents_in(change.amount)) for t in fluent.args
-        )
-    else:
-        taken.update(change.atom.args)
+    inner = (*effect.variables, *bound_variables(effect.condition))
+    taken = outer.union(effect.free_variables(), (variable.name for variable in inner))
     names = {}
     for name in clashes:
         names[name] = fresh_name(name, taken)
         taken.add(names[name])
     variables = tuple(Variable(names.get(v.name, v.name), v.types) for v in effect.variables)
-    return Effect(change.substitute(names), effect.condition.substitute(names), variables)
+    return Effect(effect.change.substitute(names), effect.condition.substitute(names), variables)

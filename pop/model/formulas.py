@@ -63,7 +63,7 @@ class Atom(NamedTuple):
         return self.relation("=") or call_text(self.predicate, self.args)
 
     def relation(self, sign: str) -> str | None:
-        """This atom written with `sign` in the middle, if it is an equality or a counter's value."""
+        """An equality or a counter's value with `sign` in the middle; None for other atoms."""
         if self.predicate == EQUALS:
             return f" {sign} ".join(map(name_text, self.args))
         counter = self.counter
@@ -163,7 +163,8 @@ class Comparison:
     def __str__(self) -> str:
         bare = all(isinstance(side, Fluent) and not side.args for side in (self.left, self.right))
         if bare and self.operator in ("=", "!="):  # `a = b` would compare two objects
-            return f"{self.left}() {self.operator} {self.right}()"
+            left, right = (str(side).removesuffix("()") for side in (self.left, self.right))
+            return f"{left}() {self.operator} {right}()"
         return f"{self.left} {self.operator} {self.right}"
 
 
@@ -293,3 +294,13 @@ def free_variables(formula: Formula) -> tuple[str, ...]:
     else:
         names = [term for term in terms_in(formula) if is_variable(term)]
     return tuple(dict.fromkeys(names))
+
+
+def bound_variables(formula: Formula) -> Iterator[Variable]:
+    """The variables of every quantifier in a formula."""
+    if isinstance(formula, And | Or):
+        for part in formula.parts:
+            yield from bound_variables(part)
+    elif isinstance(formula, Exists | Forall):
+        yield from formula.variables
+        yield from bound_variables(formula.body)

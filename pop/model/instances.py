@@ -154,7 +154,7 @@ class Expansion:
             self._budget.check()
         if self._bindings > MAX_EXPANSION:
             raise UnsupportedError(
-                f"the quantifiers of one formula have more than the limit of {MAX_EXPANSION:,} cases"
+                f"quantifiers expand to more than the limit of {MAX_EXPANSION:,} cases"
             )
 
     def _literal(self, literal: Literal, decide_static: bool) -> Formula:
@@ -176,7 +176,7 @@ class Expansion:
         return TRUE if COMPARE[comparison.operator](left, right) else FALSE
 
     def _expression(self, expression: Expression, values: Substitution) -> Expression | None:
-        """`expression` with ground static fluents replaced by their values; None if one has none."""
+        """`expression` with the values of ground static fluents put in; None if one has none."""
         if isinstance(expression, Fluent):
             fluent = expression.substitute(values)
             known = fluent.name not in self._task.counters and _ground(fluent.args)

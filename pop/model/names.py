@@ -5,8 +5,8 @@ from collections.abc import Container
 
 KEYWORDS = frozenset({"and", "or", "not", "implies", "forall", "exists", "when", "true", "false"})
 
-# A hyphen between word characters is part of the name, so subtraction needs spaces.
-NAME = re.compile(r"\??\w+(?:-+\w+)*")
+# A hyphen is part of the name that it follows, so subtraction needs a space.
+NAME = re.compile(r"\??\w(?:\w+|-(?![=>]))*+")
 # Between the parentheses of a call there are no operators, so nearly anything goes.
 ARGUMENT = re.compile(r"""[^\s(),"'][^\s(),]*""")
 
@@ -19,10 +19,12 @@ def name_text(name: str) -> str:
 
 def call_text(name: str, args: tuple[str, ...]) -> str:
     """`name(a, b)`, or the bare name without arguments."""
-    if not args:
+    # Before a parenthesis, most keywords are ordinary names.
+    keyword = name in KEYWORDS and name not in ("not", "when")
+    if not args and not keyword:
         return name_text(name)
     texts = [arg if ARGUMENT.fullmatch(arg) else _quoted(arg) for arg in args]
-    return f"{name_text(name)}({', '.join(texts)})"
+    return f"{name if keyword else name_text(name)}({', '.join(texts)})"
 
 
 def _quoted(name: str) -> str:

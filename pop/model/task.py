@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from attrs import field, frozen
 
 from pop.errors import PopError, arity_message, did_you_mean
-from pop.model.action import Action
+from pop.model.action import Action, Conditions
 from pop.model.effects import Update
 from pop.model.formulas import OBJECT, Atom, Fluent, Formula, Literal, Number, Variable
 from pop.model.hierarchy import Hierarchy
@@ -20,24 +20,71 @@ if TYPE_CHECKING:
     from pop.limits import Budget
 
 
-@frozen
+_TypedNames: TypeAlias = str | Iterable[str] | Mapping[str, str | Iterable[str]]
+_Signatures: TypeAlias = str | Iterable[str] | Mapping[str, Iterable[Variable]]
+
+
+@frozen(init=False, repr=False)
 class Task:
-    """A domain and a problem together. Every collection keeps the order in which it was given."""
+    """A domain and a problem together. Every collection keeps the order in which it was given.
+
+    Each argument is a string in the Python notation, or values. Whatever is not declared is
+    inferred from its uses, and the goal's variables are existential.
+    """
 
     actions: tuple[Action, ...]
     init: tuple[Atom, ...]
     goal: Formula
-    objects: Mapping[str, tuple[str, ...]] = field(factory=dict, hash=False)  # name -> types
-    types: Mapping[str, tuple[str, ...]] = field(factory=dict, hash=False)  # type -> supertypes
-    values: Mapping[Fluent, Number] = field(factory=dict, hash=False)  # the initial values
-    predicates: Mapping[str, tuple[Variable, ...]] = field(factory=dict, hash=False)
-    functions: Mapping[str, tuple[Variable, ...]] = field(factory=dict, hash=False)
-    name: str = "task"
-    domain_name: str = "domain"
+    objects: Mapping[str, tuple[str, ...]] = field(hash=False)  # name -> declared types
+    types: Mapping[str, tuple[str, ...]] = field(hash=False)  # type -> direct supertypes
+    values: Mapping[Fluent, Number] = field(hash=False)  # the fluents' initial values
+    predicates: Mapping[str, tuple[Variable, ...]] = field(hash=False)
+    functions: Mapping[str, tuple[Variable, ...]] = field(hash=False)
+    name: str
+    domain_name: str
+
+    def __init__(
+        self,
+        actions: Iterable[Action],
+        init: Conditions,
+        goal: Conditions,
+        objects: _TypedNames | None = None,
+        types: _TypedNames = (),
+        values: Conditions | Mapping[Any, Number | float] = (),
+        *,
+        predicates: _Signatures = (),
+        functions: _Signatures = (),
+        name: str = "task",
+        domain_name: str = "domain",
+    ) -> None:
+        from pop.model.declarations import Declarations  # PDDL brings its own
+        from pop.model.given import Given
+
+        parts = Declarations(actions, init, values, goal)
+        signatures = parts.signatures(predicates, functions)
+        named = parts.objects(objects)
+        self.__attrs_init__(
+            parts.actions,
+            parts.init,
+            parts.goal,
+            named,
+            parts.types(types, named, *signatures),
+            parts.values,
+            *signatures,
+            Given("name", {}).name(name),
+            Given("domain_name", {}).name(domain_name),
+        )
 
     @classmethod
-    def unchecked(cls, **fields: object) -> Task:
-        return cls(**fields)
+    def unchecked(cls, **fields: Any) -> Task:
+        """A task from values for all its fields, which the caller has already checked."""
+        task = cls.__new__(cls)
+        task.__attrs_init__(**fields)
+        return task
+
+    def __repr__(self) -> str:
+        sizes = f"actions={len(self.actions)} objects={len(self.objects)} init={len(self.init)}"
+        return f"<Task {self.name!r} {sizes}>"
 
     @staticmethod
     def from_pddl(domain: PathLike, problem: PathLike | None = None) -> Task:

@@ -3,6 +3,7 @@
 from pop.model.effects import Effect, Update, for_all, when
 from pop.model.formulas import (
     EQUALS,
+    MAX_NESTING,
     Atom,
     Comparison,
     Exists,
@@ -142,7 +143,7 @@ class FormulaReader:
             raise Mistake(f"here 'not' takes one atom, but is given {show(inner)}", inner)
         return self._vocabulary.atom(inner, scope)
 
-    def expression(self, parent: Node, index: int, scope: Scope) -> Expression:
+    def expression(self, parent: Node, index: int, scope: Scope, depth: int = 0) -> Expression:
         item = parent[index]
         if isinstance(item, str):
             number = parse_number(item)
@@ -158,7 +159,10 @@ class FormulaReader:
         if isinstance(item, str) or sign not in ("+", "-", "*", "/"):
             return self._vocabulary.fluent(parent, index, scope)
         self._vocabulary.budget.check()
-        operands = [self.expression(item, i, scope) for i in range(1, len(item))]
+        depth += max(len(item) - 2, 1).bit_length()  # a long sum becomes a tree
+        if depth > MAX_NESTING:
+            raise Refusal(f"arithmetic nests deeper than the limit of {MAX_NESTING}", item)
+        operands = [self.expression(item, i, scope, depth) for i in range(1, len(item))]
         if sign == "-" and len(operands) == 1:
             return negative(operands[0])
         if sign in "-/" or len(operands) < 2:

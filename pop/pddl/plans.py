@@ -17,7 +17,7 @@ _TIME = r"(?:step\s+)?(?P<time>[0-9]{1,30}(?:\.[0-9]{0,30})?)\s*[:.)]\s*"
 _CALL = r"\((?P<call>[^()]*)\)|(?P<named>[^\s()]+\([^()]*\))"
 _STEP = rf"(?i)(?:{_TIME})?(?:{_CALL})(?:\s*\[[^\[\]()]*\])?"
 # LPG's `[D:1; C:1]` holds the sign that otherwise starts a comment. VHPOP ends with `Time: 4`.
-_REMARK = r"(?im)\[D:[^\[\]()\n]*\]|;.*|^[ \t]*(?:time|makespan|metricvalue|nractions):?[ \t]+[0-9.]+[ \t]*$"
+_REMARK = r"(?im)\[D:[^\[\]()\n]*\]|;.*|^(?:time|makespan|metricvalue):?[ \t]+[0-9.]+[ \t]*$"
 
 
 def read_plan(path: PathLike, task: Task, budget: Budget | None = None) -> list[Call]:

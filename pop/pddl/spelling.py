@@ -1,4 +1,4 @@
-"""Names as PDDL can spell them. Python programs may use others, or ones that differ only in case."""
+"""Names as PDDL can spell them. A Python program may use any, even two that differ in case."""
 
 import re
 from collections.abc import Collection, Iterable

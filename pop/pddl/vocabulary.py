@@ -157,7 +157,7 @@ class Vocabulary:
 
     def _unknown_predicate(self, name: str) -> str:
         if name in self.functions:
-            return f"'{name}' is a function, not a predicate; it needs a value, as in (= ({name} ...) 1)"
+            return f"'{name}' is a function, so it needs a value, as in (= ({name} ...) 1)"
         known = [*self.predicates, "and", "not", "imply", "forall", "exists", "when", "increase"]
         hint = did_you_mean(name, known) or "; declare it in (:predicates ...)"
         return f"unknown predicate {show(name)}{hint}"

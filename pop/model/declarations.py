@@ -1,0 +1,255 @@
+"""A task's objects, types, predicates and functions: inferred from their uses, and checked."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple, NoReturn
+
+from pop.errors import UnsupportedError, arity_message, did_you_mean
+from pop.model.action import Action
+from pop.model.costs import CostRules
+from pop.model.effects import Update
+from pop.model.formulas import (
+    EQUALS,
+    OBJECT,
+    Atom,
+    Exists,
+    Fluent,
+    Formula,
+    Literal,
+    Number,
+    Variable,
+    bound_variables,
+    fluents_in,
+    free_variables,
+    is_variable,
+    leaves,
+)
+from pop.model.given import Given
+from pop.model.hierarchy import Hierarchy, cycle_message
+from pop.model.notation import Places
+from pop.model.slips import intended
+
+_Signatures = dict[str, tuple[Variable, ...]]
+
+
+class _Use(NamedTuple):
+    """One occurrence of an atom or a fluent."""
+
+    part: Atom | Fluent
+    role: str  # "reads", "makes" (it true, or gives it a value) or "deletes"
+    owner: str  # "init", "goal" or "action NAME"
+    places: Places
+
+    @property
+    def name(self) -> str:
+        return self.part.predicate if isinstance(self.part, Atom) else self.part.name
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The arguments, less the number in an atom that states a counter's value."""
+        counter = self.part.counter if isinstance(self.part, Atom) else None
+        return (counter or self.part).args
+
+    @property
+    def written(self) -> bool:
+        """Whether it comes from a string. Programs that build values do not misspell."""
+        return self.part in self.places
+
+    def fail(self, message: str, term: str | None = None) -> NoReturn:
+        Given(self.owner, self.places).fail(message, term or self.part)
+
+
+class Declarations:
+    """Reads the parts of a task. Objects are inferred only if none are declared."""
+
+    def __init__(self, actions: object, init: object, values: object, goal: object) -> None:
+        self._init_places: Places = {}
+        self._goal_places: Places = {}
+        self.actions = _distinct_actions(actions)
+        self.init, self.values = Given("init", self._init_places).state(init, values)
+        self.goal = Given("goal", self._goal_places).condition(goal)
+        if free := free_variables(self.goal):
+            self.goal = Exists(tuple(map(Variable, free)), self.goal)
+        self._uses = list(self._all_uses())
+        self._check_costs(self.values)
+
+    def _all_uses(self) -> Iterator[_Use]:
+        for fact in (*self.init, *self.values):
+            yield _Use(fact, "makes", "init", self._init_places)
+        for action in self.actions:
+            for part, role in _parts_of(action):
+                yield _Use(part, role, f"action {action.name}", action.places)
+        for part in _read_by(self.goal):
+            yield _Use(part, "reads", "goal", self._goal_places)
+
+    def _check_costs(self, values: Mapping[Fluent, Number]) -> None:
+        changes = (effect.change for action in self.actions for effect in action.effects)
+        rules = CostRules(values, {c.fluent.name for c in changes if isinstance(c, Update)})
+        for action in self.actions:
+            if why := rules.objection(action.cost):
+                raise UnsupportedError(f"cost of {action.name}: {why}")
+
+    def objects(self, given: object) -> dict[str, tuple[str, ...]]:
+        for use in self._uses:
+            if use.owner == "init" and (name := next(filter(is_variable, use.terms), None)):
+                use.fail(f"the initial state cannot hold the variable '{name}'", name)
+        if given is None:
+            return self._inferred_objects()
+        declared = Given("objects", {}).typed_names(given)
+        for use, name in self._constants():
+            if name not in declared:
+                hint = self._variable_hint(use, name) or did_you_mean(name, declared)
+                if any(name in types for types in declared.values()):
+                    hint = "; objects= maps each object to its type, not a type to its objects"
+                use.fail(f"unknown object '{name}'{hint or '; add it to objects='}", name)
+        return declared
+
+    def _inferred_objects(self) -> dict[str, tuple[str, ...]]:
+        constants = list(self._constants())
+        initial = dict.fromkeys(name for use, name in constants if use.owner == "init")
+        wanted = {name for use, name in constants if use.owner == "goal"}
+        for use, name in constants:
+            if name in initial or not use.written:
+                continue
+            if name not in wanted and (hint := self._variable_hint(use, name)):
+                use.fail(f"unknown object '{name}'{hint}", name)
+            if other := intended(name, initial):
+                message = f"'{name}' is not in the initial state; did you mean '{other}'?"
+                use.fail(f"{message} If not, list all objects in objects=", name)
+        return {name: (OBJECT,) for _, name in constants}
+
+    def _constants(self) -> Iterator[tuple[_Use, str]]:
+        return ((use, t) for use in self._uses for t in use.terms if not is_variable(t))
+
+    @staticmethod
+    def _variable_hint(use: _Use, name: str) -> str:
+        return f"; did you mean '?{name}'?" if f"?{name}" in use.places else ""
+
+    def types(
+        self, given: object, objects: Mapping[str, tuple[str, ...]], *signatures: _Signatures
+    ) -> dict[str, tuple[str, ...]]:
+        """The declared types, and those that objects and other types are said to have."""
+        reader = Given("types", {})
+        types = reader.typed_names(given)
+        if types.pop(OBJECT, (OBJECT,)) != (OBJECT,):
+            reader.fail("'object' is above all types; it has no supertype", OBJECT)
+        named = [name for names in (*types.values(), *objects.values()) for name in names]
+        types |= {name: (OBJECT,) for name in named if name not in types and name != OBJECT}
+        if cycle := Hierarchy(types).cycle():
+            reader.fail(cycle_message(cycle), cycle[0])
+        _check_types(bound_variables(self.goal), types, Given("goal", self._goal_places))
+        for action in self.actions:
+            _check_types(action.variables(), types, Given(f"action {action.name}", action.places))
+        for name, variables in (item for table in signatures for item in table.items()):
+            _check_types(variables, types, Given(f"declaration of {name}", {}))
+        return types
+
+    def signatures(self, predicates: object, functions: object) -> tuple[_Signatures, _Signatures]:
+        """The declared predicates and functions, and the others that are used."""
+        declared = Given("predicates", {}).signatures(predicates)
+        numeric = Given("functions", {}).signatures(functions)
+        atoms = [use for use in self._uses if isinstance(use.part, Atom)]
+        fluents = [use for use in self._uses if isinstance(use.part, Fluent)]
+        _check_kinds(atoms, {use.name for use in fluents}.union(numeric).difference(declared))
+        atoms = [use for use in atoms if use.name != EQUALS]
+        _check_predicate_spelling(atoms, declared)
+        _check_function_spelling(fluents, numeric)
+        return _completed(declared, atoms), _completed(numeric, fluents)
+
+
+def _distinct_actions(given: object) -> tuple[Action, ...]:
+    reader, actions = Given("actions", {}), {}
+    for action in reader.items(given):
+        if not isinstance(action, Action):
+            reader.fail(f"expected an Action, but got a {type(action).__name__}")
+        if action.name in actions:
+            reader.fail(f"the action '{action.name}' is defined twice")
+        actions[action.name] = action
+    return tuple(actions.values())
+
+
+def _read_by(formula: Formula) -> Iterator[Atom | Fluent]:
+    for leaf in leaves(formula):
+        if isinstance(leaf, Literal):
+            yield leaf.atom
+        else:
+            yield from (*fluents_in(leaf.left), *fluents_in(leaf.right))
+
+
+def _parts_of(action: Action) -> Iterator[tuple[Atom | Fluent, str]]:
+    read = [*_read_by(action.precondition), *fluents_in(action.cost)]
+    for effect in action.effects:
+        change = effect.change
+        read += _read_by(effect.condition)
+        if isinstance(change, Literal):
+            yield change.atom, "makes" if change.positive else "deletes"
+        else:
+            yield change.fluent, "makes" if change.operator == ":=" else "reads"
+            read += fluents_in(change.amount)
+    yield from ((part, "reads") for part in read)
+
+
+def _check_types(variables: Iterable[Variable], types: Mapping[str, object], owner: Given) -> None:
+    for name in (name for variable in variables for name in variable.types):
+        if name != OBJECT and name not in types:
+            hint = (
+                did_you_mean(name, types) or "; give it to some of objects=, or list it in types="
+            )
+            owner.fail(f"unknown type '{name}'{hint}", ("type", name))
+
+
+def _check_kinds(atoms: list[_Use], functions: set[str]) -> None:
+    for use in (use for use in atoms if use.written):
+        if use.name in functions:
+            use.fail(f"'{use.name}' is a number elsewhere, so it cannot be true or false here")
+        if use.name == EQUALS and functions.issuperset(use.terms):
+            use.fail(
+                "this compares objects; to compare numbers, write {}() = {}()".format(*use.terms)
+            )
+
+
+def _check_predicate_spelling(atoms: list[_Use], declared: _Signatures) -> None:
+    """A predicate that is never true, or never read, is suspect if another is spelt nearly so."""
+    made = dict.fromkeys([*declared, *(use.name for use in atoms if use.role == "makes")])
+    read = dict.fromkeys([*declared, *(use.name for use in atoms if use.role == "reads")])
+    escape = "If it is meant, list it in predicates="
+    suspects = {use.name: use for use in reversed(atoms) if use.written}
+    # A name that is both made and read elsewhere is the surest sign of what was meant.
+    for candidates in ([name for name in made if name in read], made):
+        for name, use in suspects.items():
+            if name not in made and (other := intended(name, candidates)):
+                use.fail(f"nothing makes '{name}' true; did you mean '{other}'? {escape}")
+            if name not in read and (other := intended(name, (n for n in candidates if n in read))):
+                use.fail(f"no condition reads '{name}'; did you mean '{other}'? {escape}")
+    for name, use in suspects.items():
+        if declared and name not in made:
+            use.fail(f"unknown predicate '{name}'{did_you_mean(name, made)}")
+
+
+def _check_function_spelling(fluents: list[_Use], declared: _Signatures) -> None:
+    valued = {*declared, *(use.name for use in fluents if use.role == "makes")}
+    for use in fluents:
+        if use.written and use.name not in valued:
+            hint = did_you_mean(use.name, valued) or "; give it one in init="
+            if use.name.partition("-")[0] in valued:
+                hint = "; to subtract, put spaces around the '-'"
+            use.fail(f"'{use.name}' never has a value{hint}")
+
+
+def _completed(declared: _Signatures, uses: list[_Use]) -> _Signatures:
+    """`declared`, and each other name with the number of arguments that it most often has."""
+    signatures = dict(declared)
+    arities: dict[str, int] = {}
+    for (name, arity), _ in Counter((use.name, len(use.part.args)) for use in uses).most_common():
+        arities.setdefault(name, arity)
+    for use in uses:
+        if use.name not in signatures:
+            signatures[use.name] = tuple(Variable(f"?x{n + 1}") for n in range(arities[use.name]))
+        wanted, given = len(signatures[use.name]), len(use.part.args)
+        if wanted != given:
+            model = next(
+                (u for u in uses if u.name == use.name and len(u.part.args) == wanted), None
+            )
+            evidence = f"; compare {model.part} in {model.owner}" if model else ""
+            use.fail(arity_message(use.name, wanted, given) + evidence)
+    return signatures

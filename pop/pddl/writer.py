@@ -1,0 +1,220 @@
+"""From a task to a PDDL domain and problem."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+
+from pop.model.action import Action
+from pop.model.effects import Effect, Update
+from pop.model.formulas import (
+    EQUALS,
+    OBJECT,
+    TRUE,
+    And,
+    Arithmetic,
+    Atom,
+    Comparison,
+    Exists,
+    Expression,
+    Fluent,
+    Forall,
+    Formula,
+    Literal,
+    Or,
+    Variable,
+    bound_variables,
+    conjuncts,
+)
+from pop.model.numbers import number_text
+from pop.model.task import Task
+from pop.pddl.formulas import KEYWORDS, UPDATES
+from pop.pddl.spelling import spell, spellings
+from pop.pddl.vocabulary import TOTAL_COST
+
+_UPDATE_WORDS = {sign: word for word, sign in UPDATES.items()}
+_RESERVED = KEYWORDS | {TOTAL_COST, "total-time", "+", "*", "/"}
+_FLAGS = {Or: "disjunctive", Exists: "existential", Forall: "universal"}
+
+
+def write_domain(task: Task) -> str:
+    """The PDDL domain of `task`. A name that PDDL cannot spell gets a substitute."""
+    return _Writer(task).domain()
+
+
+def write_problem(task: Task) -> str:
+    """The PDDL problem of `task`, for the domain that `write_domain` gives."""
+    return _Writer(task).problem()
+
+
+def _form(*words: str) -> str:
+    return f"({' '.join(filter(None, words))})"
+
+
+def _section(keyword: str, lines: Iterable[str]) -> str:
+    """A section with one entry a line, or nothing if it has no entries."""
+    body = "".join(f"\n    {line}" for line in lines)
+    return f"({keyword}{body})" if body else ""
+
+
+def _definition(title: str, sections: Iterable[str]) -> str:
+    return f"(define {title}" + "".join(f"\n  {section}" for section in sections if section) + ")\n"
+
+
+class _Writer:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._priced = any(action.cost != 1 for action in task.actions)
+        self._types = {OBJECT: OBJECT} | spellings(task.types, {OBJECT, "either", "number"})
+        self._objects = spellings(task.objects)
+        self._predicates = {EQUALS: EQUALS} | spellings(task.predicates, KEYWORDS)
+        taken = _RESERVED.union(name.lower() for name in self._predicates.values())
+        self._functions = spellings(task.functions, taken)
+        variables = [v for action in task.actions for v in action.variables()]
+        self._variables = spellings(v.name for v in (*variables, *bound_variables(task.goal)))
+        # Writing the actions and the goal shows which constants and requirements they need.
+        self._needs: dict[str, None] = dict.fromkeys(["strips", "typing"][: 1 + bool(task.types)])
+        self._mentioned: set[str] = set()
+        names = spellings(action.name for action in task.actions)
+        self._actions = [self._action(names[action.name], action) for action in task.actions]
+        self._constants = set(self._mentioned)
+        self._goal = self._lines(map(self._formula, conjuncts(task.goal)), "    ")
+
+    def domain(self) -> str:
+        task = self._task
+        functions = [
+            f"{self._signature(self._functions[f], args)} - number"
+            for f, args in task.functions.items()
+        ]
+        if task.has_counters:
+            self._needs["numeric-fluents"] = None
+        if self._priced:
+            self._needs["action-costs"] = None
+            functions.append(f"({TOTAL_COST}) - number")
+        elif functions:
+            self._needs["numeric-fluents"] = None
+        predicates = (self._signature(self._predicates[p], a) for p, a in task.predicates.items())
+        constants = {name: types for name, types in task.objects.items() if name in self._constants}
+        return _definition(
+            _form("domain", spell(task.domain_name.lstrip("?"))),
+            [
+                _form(":requirements", *(f":{flag}" for flag in self._needs)),
+                _section(":types", self._typed(task.types, self._types)),
+                _section(":constants", self._typed(constants, self._objects)),
+                _section(":predicates", predicates),
+                _section(":functions", functions),
+                *self._actions,
+            ],
+        )
+
+    def problem(self) -> str:
+        task = self._task
+        objects = {
+            name: types for name, types in task.objects.items() if name not in self._constants
+        }
+        facts = [self._atom(atom) for atom in task.init]
+        facts += [_form("=", *map(self._expression, pair)) for pair in task.values.items()]
+        if self._priced:
+            facts.append(f"(= ({TOTAL_COST}) 0)")
+        return _definition(
+            _form("problem", spell(task.name.lstrip("?"))),
+            [
+                _form(":domain", spell(task.domain_name.lstrip("?"))),
+                _section(":objects", self._typed(objects, self._objects)),
+                _section(":init", facts) or "(:init)",
+                f"(:goal {self._goal})",
+                f"(:metric minimize ({TOTAL_COST}))" if self._priced else "",
+            ],
+        )
+
+    def _typed(
+        self, typed: Mapping[str, tuple[str, ...]], spelt: Mapping[str, str]
+    ) -> Iterator[str]:
+        """Lines such as `a b - block`. What has several types is declared once with each."""
+        pairs = [(name, one) for name, types in typed.items() for one in types]
+        for one, group in groupby(pairs, key=lambda pair: pair[1]):
+            yield " ".join(spelt[name] for name, _ in group) + self._suffix((one,))
+
+    def _suffix(self, types: tuple[str, ...]) -> str:
+        if not self._task.types:
+            return ""
+        names = [self._types[name] for name in types]
+        return f" - {names[0] if len(names) == 1 else _form('either', *names)}"
+
+    def _declared(self, variables: Iterable[Variable]) -> str:
+        return _form(*(self._variables[v.name] + self._suffix(v.types) for v in variables))
+
+    def _signature(self, name: str, variables: tuple[Variable, ...]) -> str:
+        return _form(name, *(spell(v.name) + self._suffix(v.types) for v in variables))
+
+    def _action(self, name: str, action: Action) -> str:
+        effects = list(self._effects(action.effects))
+        if self._priced and action.cost != 0:
+            if isinstance(action.cost, Arithmetic):
+                self._needs["numeric-fluents"] = None
+            effects.append(f"(increase ({TOTAL_COST}) {self._expression(action.cost)})")
+        precondition = self._lines(map(self._formula, conjuncts(action.precondition)), " " * 6)
+        return (
+            f"(:action {name}\n    :parameters {self._declared(action.parameters)}"
+            f"\n    :precondition {precondition}\n    :effect {self._lines(effects, ' ' * 6)})"
+        )
+
+    @staticmethod
+    def _lines(parts: Iterable[str], indent: str) -> str:
+        """A conjunction, on one line if that is short."""
+        words = ["and", *parts]
+        line = _form(*words)
+        return line if len(line) <= 80 else "(" + f"\n{indent}".join(words) + ")"
+
+    def _effects(self, effects: Iterable[Effect]) -> Iterator[str]:
+        for (variables, condition), group in groupby(effects, lambda e: (e.variables, e.condition)):
+            changes = [self._change(effect.change) for effect in group]
+            if condition == TRUE and not variables:
+                yield from changes
+                continue
+            self._needs["conditional-effects"] = None
+            text = changes[0] if len(changes) == 1 else _form("and", *changes)
+            if condition != TRUE:
+                text = _form("when", self._formula(condition), text)
+            yield _form("forall", self._declared(variables), text) if variables else text
+
+    def _change(self, change: Literal | Update) -> str:
+        if isinstance(change, Update):
+            operands = map(self._expression, (change.fluent, change.amount))
+            return _form(_UPDATE_WORDS[change.operator], *operands)
+        return self._atom(change.atom) if change.positive else _form("not", self._atom(change.atom))
+
+    def _formula(self, formula: Formula) -> str:
+        if isinstance(formula, Literal):
+            if formula.atom.predicate == EQUALS:
+                self._needs["equality"] = None
+            if not formula.positive:
+                self._needs["negative-preconditions"] = None
+            return self._change(formula)
+        if isinstance(formula, Comparison):
+            self._needs["numeric-fluents"] = None
+            sides = self._expression(formula.left), self._expression(formula.right)
+            if formula.operator != "!=":
+                return _form(formula.operator, *sides)
+            self._needs["negative-preconditions"] = None
+            return _form("not", _form("=", *sides))
+        if not isinstance(formula, And):
+            self._needs[f"{_FLAGS[type(formula)]}-preconditions"] = None
+        word = type(formula).__name__.lower()
+        if isinstance(formula, And | Or):
+            return _form(word, *map(self._formula, formula.parts))
+        return _form(word, self._declared(formula.variables), self._formula(formula.body))
+
+    def _atom(self, atom: Atom) -> str:
+        return _form(self._predicates[atom.predicate], *map(self._term, atom.args))
+
+    def _term(self, term: str) -> str:
+        self._mentioned.add(term)
+        return self._variables.get(term) or self._objects.get(term) or spell(term)
+
+    def _expression(self, expression: Expression) -> str:
+        if isinstance(expression, Fluent):
+            return _form(self._functions[expression.name], *map(self._term, expression.args))
+        if isinstance(expression, Arithmetic):
+            sides = expression.left, expression.right
+            return _form(expression.operator, *map(self._expression, sides))
+        text = number_text(expression)
+        return _form("/", *text.split("/")) if "/" in text else text
