@@ -15,13 +15,14 @@ from pop.errors import PopError
 from pop.grounding.states import satisfies, successor
 from pop.grounding.task import Condition, GroundTask, Operator
 from pop.heuristics import LandmarkCut, goal_count, h_add, h_ff, h_max
+from pop.limits import Budget
 from pop.search.options import Options
 from pop.search.result import Result, Status
 from pop.search.run import Run, Search
 
 ENGINE = "progression"
 
-HEURISTICS: dict[str, Callable[[GroundTask], Heuristic]] = {
+HEURISTICS: dict[str, Callable[[GroundTask, Budget], Heuristic]] = {
     "goal-count": goal_count,
     "hmax": h_max,
     "hadd": h_add,
@@ -41,7 +42,7 @@ def search(run: Run) -> Search:
         find = BLIND_SEARCHES[order]
     else:
         optimal = order == "astar" and heuristic in ADMISSIBLE
-        find = partial(INFORMED_SEARCHES[order], h=HEURISTICS[heuristic](ground))
+        find = partial(INFORMED_SEARCHES[order], h=HEURISTICS[heuristic](ground, run.budget))
     strategy = f"{order} with {heuristic}" if heuristic else order
     if run.options.optimal and not optimal:
         raise PopError(f"{strategy} cannot promise a plan of least cost; astar with lmcut can")

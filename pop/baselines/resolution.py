@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
-from pop.model.formulas import call_text, is_variable
+from pop.model.formulas import is_variable
 from pop.search.run import Run
 
 Term: TypeAlias = "str | tuple[Term, ...]"
@@ -32,11 +32,11 @@ class Clause(NamedTuple):
 
 def text(term: Term) -> str:
     if isinstance(term, str):
-        return term
+        return term.replace("??", "?", 1) if is_variable(term) else term
     functor, *args = map(text, term)
     if functor == DIFFERENT:
         return " != ".join(args)
-    return call_text(functor, tuple(args))
+    return f"{functor}({', '.join(args)})" if args else functor
 
 
 class Prover:

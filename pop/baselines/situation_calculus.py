@@ -11,7 +11,7 @@ from itertools import count
 from pop.baselines.common import literals_of, require_strips, solved
 from pop.baselines.resolution import DIFFERENT, NOT, Clause, Prover, Term, text
 from pop.model.action import Action
-from pop.model.formulas import EQUALS, OBJECT, Atom, Literal, Variable
+from pop.model.formulas import EQUALS, OBJECT, Atom, Fluent, Literal, Variable, fluents_in
 from pop.model.task import Task
 from pop.search.events import Note
 from pop.search.result import Result, Status
@@ -20,8 +20,8 @@ from pop.search.run import Run, Search
 ENGINE = "situation-calculus"
 
 S0 = "s0"
-# Upper case keeps these apart from the variables of a task, whose names are in lower case.
-S, A = "?S", "?A"
+# A second question mark, which is not printed, keeps the theory's variables apart from a task's.
+S, A, X = "??S", "??A", "??X"
 
 
 def search(run: Run) -> Search:
@@ -51,7 +51,7 @@ def search(run: Run) -> Search:
     steps = [prover.value(action) for action in actions]
     if run.listener:
         answer = "".join(f"result({text(step)}, " for step in reversed(steps))
-        run.tell(Note(f"Proved, with the answer {S} = {answer}{S0}{')' * len(steps)}"))
+        run.tell(Note(f"Proved, with the answer {text(S)} = {answer}{S0}{')' * len(steps)}"))
     calls = [(text(step[0]), tuple(map(text, step[1:]))) for step in steps]
     return solved(run, ENGINE, calls, optimal=all(action.cost == 1 for action in task.actions))
 
@@ -68,11 +68,12 @@ def axioms(task: Task) -> dict[str, list[Clause]]:
         "Initial situation": [
             *(Clause(("holds", _term(atom), S0)) for atom in task.init),
             *(Clause(_is_a(name, kind)) for kind in kinds for name in task.objects_of(kind)),
+            *(Clause(_has_value(fluent)) for fluent in task.values),
         ],
         "Legal situations, and equality": [
             Clause(("legal", S0)),
             Clause(("legal", ("result", A, S)), (("legal", S), ("possible", A, S))),
-            Clause(("same", "?X", "?X")),
+            Clause(("same", X, X)),
         ],
         "Precondition axioms": [_precondition_axiom(task, action) for action in task.actions],
         "Effect axioms": [axiom for action in task.actions for axiom in _effect_axioms(action)],
@@ -86,6 +87,7 @@ def axioms(task: Task) -> dict[str, list[Clause]]:
 
 def _precondition_axiom(task: Task, action: Action) -> Clause:
     body = _conditions(task, literals_of(action.precondition), S, _ranging(action))
+    body += map(_has_value, fluents_in(action.cost))  # a step without a cost cannot be taken
     return Clause(("possible", _call(action), S), tuple(body))
 
 
@@ -98,7 +100,7 @@ def _effect_axioms(action: Action) -> Iterator[Clause]:
 
 def _frame_axiom(action: Action, predicate: str, arity: int) -> Clause:
     """A fact that the action does not mention stays as it was."""
-    fact = (predicate, *(f"?X{n}" for n in range(1, arity + 1)))
+    fact = (predicate, *(f"{X}{n}" for n in range(1, arity + 1)))
     mentioned = [_term(c.atom) for c in _changes(action) if c.atom.predicate == predicate]
     body = (("holds", fact, S), *((DIFFERENT, fact, atom) for atom in mentioned))
     return Clause(("holds", fact, ("result", _call(action), S)), body)
@@ -148,6 +150,10 @@ def _call(action: Action) -> Term:
 
 def _is_a(term: str, types: tuple[str, ...]) -> Term:
     return ("is-a", term, " | ".join(types))
+
+
+def _has_value(fluent: Fluent) -> Term:
+    return ("has-value", (fluent.name, *fluent.args))
 
 
 def _tell_theory(run: Run, theory: dict[str, list[Clause]], query: list[Term]) -> None:

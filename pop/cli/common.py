@@ -72,6 +72,12 @@ def load_plan(
     from pop.files import read_text
 
     *task_words, source = words
+    if not task_words and not Path(source).is_file():
+        from pop.domains import is_example
+
+        if is_example(source):
+            advice = f"pop solve {source} --format plan > FILE"
+            raise PopError(f"name a plan after the task; this saves one: {advice}")
     task = load_task(task_words, budget) if task_words else None
     text = read_text(Path(source))
     if text.lstrip().startswith("{") or source.lower().endswith(".json"):
@@ -84,7 +90,7 @@ def load_plan(
 
     from pop.pddl import parse_plan
 
-    return task, parse_plan(text, task, source)
+    return task, parse_plan(text, task, source, budget)
 
 
 def _positive(_: click.Context, __: click.Parameter, number: float | None) -> float | None:

@@ -22,6 +22,9 @@ COMMANDS = (
     "explore",
     "deorder",
     "analyze",
+    "explain",
+    "linearize",
+    "execute",
     "compare",
     "gallery",
 )

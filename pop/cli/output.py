@@ -12,6 +12,7 @@ from attrs import asdict
 
 from pop.cli.common import Exit
 from pop.limits import Budget
+from pop.model.numbers import number_text
 from pop.search.result import Result, Statistics, Status
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def print_plan(plan: PartialPlan, output_format: str, headline: str, **fields: o
     elif output_format == "plan":
         from pop.pddl import write_plan
 
-        click.echo(write_plan(plan.calls(), plan.cost), nl=False)
+        click.echo(write_plan(plan.calls(), plan.cost, plan.task), nl=False)
     else:
         from pop.cli.plan_text import plan_text
 
@@ -82,7 +83,7 @@ def counted(number: int, noun: str) -> str:
 def _headline(result: Result, plan: PartialPlan) -> str:
     size = counted(len(plan.steps), "step")
     if plan.cost != len(plan.steps):
-        size += f", cost {float(plan.cost):.12g}"
+        size += f", cost {number_text(plan.cost)}"
     return f"Solved by {result.engine}: {size}{', optimal' if result.optimal else ''}."
 
 

@@ -11,6 +11,8 @@ from pop.plans.plan import PartialPlan
 DETAILED_STEPS = 8
 LIST_LINES = 40
 
+LINE_WIDTH = 96
+
 
 def plan_text(plan: PartialPlan, full: bool = False) -> str:
     """The steps in one order that works, the causal links, and the orderings with their reasons."""
@@ -53,7 +55,11 @@ def _links(plan: PartialPlan, place: dict[int, int]) -> list[str]:
 
 def _orderings(plan: PartialPlan, place: dict[int, int]) -> list[str]:
     orderings = sorted(plan.orderings, key=lambda o: (place[o.before], place[o.after]))
-    return [describe(plan, ordering) for ordering in orderings]
+    lines = []
+    for ordering in orderings:
+        pair, _, reason = (line := describe(plan, ordering)).partition(": ")
+        lines.append(line if len(line) <= LINE_WIDTH else f"{pair}:\n      {reason}")
+    return lines
 
 
 def _shortened(lines: Sequence[str]) -> Sequence[str]:
