@@ -19,7 +19,7 @@ PathName: TypeAlias = str | PathLike[str]
 TaskName: TypeAlias = PathName | Task | tuple[PathName, PathName]
 
 _COMMENT = re.compile(";.*")
-_HEADING = re.compile(r"\(\s*define\s*\(\s*(domain|problem)\b", re.IGNORECASE)
+_HEADING = re.compile(r"\(\s*define\s*\(\s*(domain|problem)\b")
 
 
 @frozen
@@ -67,6 +67,9 @@ def _benchmarks(names: list[TaskName], root: Path | None) -> Iterator[Benchmark]
             yield _from_example(str(name))
         elif kinds[path] == "domain":
             named = path
+            later = paths[paths.index(path) :]
+            if _absolute(path) not in beside.values() and beside.keys().isdisjoint(later):
+                raise PopError(f"{path} is a domain; name its problem files after it")
         elif kinds[path] == "problem":
             # A pattern such as airport/*.pddl lists domains among the problems, in no useful order.
             listed_with_its_own = named is not None and _absolute(named) in beside.values()
@@ -77,8 +80,8 @@ def _benchmarks(names: list[TaskName], root: Path | None) -> Iterator[Benchmark]
 
 def _kind(path: Path) -> str:
     """Whether a file is a "domain", a "problem" or a "list" of tasks."""
-    if heading := _HEADING.search(_COMMENT.sub("", read_text(path))):
-        return heading[1].lower()
+    if headings := _HEADING.findall(_COMMENT.sub("", read_text(path)).lower()):
+        return "problem" if "problem" in headings else "domain"
     return "problem" if path.suffix.lower() == ".pddl" else "list"  # a run will say what is wrong
 
 

@@ -1,0 +1,218 @@
+"""From unified-planning's problems and plans to ours, and back."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import Any
+
+from unified_planning.model import FNode, InstantaneousAction, OperatorKind, Problem, ProblemKind
+from unified_planning.model.problem_kind_versioning import LATEST_PROBLEM_KIND_VERSION
+from unified_planning.plans import ActionInstance, PartialOrderPlan
+
+from pop.errors import PopError, UnsupportedError
+from pop.limits import Budget
+from pop.model.action import Action
+from pop.model.effects import Effect
+from pop.model.formulas import (
+    EQUALS,
+    FALSE,
+    OBJECT,
+    TRUE,
+    Arithmetic,
+    Atom,
+    Comparison,
+    Exists,
+    Expression,
+    Fluent,
+    Forall,
+    Formula,
+    Literal,
+    Number,
+    Variable,
+    conjunction,
+    disjunction,
+)
+from pop.model.names import KEYWORDS, fresh_name
+from pop.model.task import Task
+from pop.plans.parts import FINISH, Ordering, Step
+from pop.plans.plan import PartialPlan
+
+_FEATURES = """
+    ACTION_BASED FLAT_TYPING HIERARCHICAL_TYPING
+    NEGATIVE_CONDITIONS DISJUNCTIVE_CONDITIONS EQUALITIES
+    EXISTENTIAL_CONDITIONS UNIVERSAL_CONDITIONS CONDITIONAL_EFFECTS FORALL_EFFECTS
+    STATIC_FLUENTS_IN_BOOLEAN_ASSIGNMENTS FLUENTS_IN_BOOLEAN_ASSIGNMENTS
+    PLAN_LENGTH ACTIONS_COST STATIC_FLUENTS_IN_ACTIONS_COST
+    INT_NUMBERS_IN_ACTIONS_COST REAL_NUMBERS_IN_ACTIONS_COST
+    BOUNDED_TYPES UNDEFINED_INITIAL_NUMERIC
+"""  # without numeric fluents, the last two can only describe a table of costs
+
+_ARITHMETIC = {
+    OperatorKind.PLUS: "+",
+    OperatorKind.MINUS: "-",
+    OperatorKind.TIMES: "*",
+    OperatorKind.DIV: "/",
+}
+_COMPARISONS = {OperatorKind.LT: "<", OperatorKind.LE: "<=", OperatorKind.EQUALS: "="}
+
+
+def supported_kind() -> ProblemKind:
+    return ProblemKind(_FEATURES.split(), version=LATEST_PROBLEM_KIND_VERSION)
+
+
+class Translation:
+    """Our `task` for a problem. Raises `PopError` for one that it would not capture whole."""
+
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        # An engine that is chosen by name is only warned of a kind that it does not support.
+        if beyond := problem.kind.features - supported_kind().features:
+            raise UnsupportedError(f"these features are unsupported: {', '.join(sorted(beyond))}")
+        if len(problem.quality_metrics) > 1:
+            raise UnsupportedError("a problem may have only one quality metric")
+        self._problem, self._budget = problem, budget
+        self._names: dict[Any, str] = {}
+        self._things: dict[str, Any] = dict.fromkeys((OBJECT, "number", "total-cost", *KEYWORDS))
+        name, fluents = self._name, problem.fluents
+        signatures = {fluent: self._variables(fluent.signature) for fluent in fluents}
+        values = dict(self._initial_values())
+        self.task = Task(
+            [self._action(action) for action in problem.actions],
+            [Atom(*key) for key, value in values.items() if value is True],
+            conjunction(map(self._formula, problem.goals)),
+            objects={name(thing): (name(thing.type),) for thing in problem.all_objects},
+            types={name(t): (name(t.father) if t.father else OBJECT,) for t in problem.user_types},
+            values={Fluent(*key): n for key, n in values.items() if not isinstance(n, bool)},
+            predicates={name(f): signatures[f] for f in fluents if f.type.is_bool_type()},
+            functions={name(f): signatures[f] for f in fluents if not f.type.is_bool_type()},
+        )
+
+    def plan_to_theirs(self, plan: PartialPlan) -> PartialOrderPlan:
+        """One action instance a step, each a key, with the steps that directly follow it."""
+        things, order = self._things, plan.order
+        instances = {
+            order.place[step.id]: ActionInstance(
+                things[step.action], [things[a] for a in step.args]
+            )
+            for step in plan.linearize()
+        }
+        followers: dict[ActionInstance, list[ActionInstance]] = {i: [] for i in instances.values()}
+        for place, instance in instances.items():
+            for earlier in filter(instances.__contains__, order.predecessors[place]):
+                followers[instances[earlier]].append(instance)
+        return PartialOrderPlan(followers, self._problem.environment)
+
+    def plan_to_ours(self, plan: PartialOrderPlan) -> tuple[PartialPlan, dict[int, ActionInstance]]:
+        """The same steps and orderings, and the action instance behind each step's id."""
+        followers = plan.get_adjacency_list
+        ids = {instance: number for number, instance in enumerate(followers, FINISH + 1)}
+        steps = tuple(
+            Step(number, self._name(each.action), tuple(map(self._term, each.actual_parameters)))
+            for each, number in ids.items()
+        )
+        orderings = tuple(Ordering(ids[a], ids[b]) for a, later in followers.items() for b in later)
+        return PartialPlan(self.task, steps, orderings), {n: each for each, n in ids.items()}
+
+    def is_foreign(self, instance: ActionInstance) -> bool:
+        """Whether the action or one of its objects is not the problem's."""
+        objects = (node.object() for node in instance.actual_parameters)
+        return instance.action not in self._names or any(o not in self._names for o in objects)
+
+    def _name(self, thing: Any, prefix: str = "") -> str:
+        """Their names may be any text, and letter case tells them apart."""
+        if thing not in self._names:
+            word = re.sub(r"[^a-z0-9]+", "_", thing.name.lower())
+            name = fresh_name(prefix + (word if word[:1].isalpha() else f"x{word}"), self._things)
+            self._names[thing], self._things[name] = name, thing
+        return self._names[thing]
+
+    def _variables(self, variables: Iterable[Any]) -> tuple[Variable, ...]:
+        return tuple(Variable(self._name(v, "?"), (self._name(v.type),)) for v in variables)
+
+    def _initial_values(self) -> Iterator[tuple[tuple[str, tuple[str, ...]], bool | Number]]:
+        """Defaults, then explicit values. Their own `initial_values` lists every false atom too."""
+        for fluent, default in self._problem.fluents_defaults.items():
+            if not default.is_false():
+                ranges = [
+                    list(map(self._name, self._problem.objects(p.type))) for p in fluent.signature
+                ]
+                for args in product(*ranges):
+                    self._budget.check()
+                    yield (self._name(fluent), args), default.constant_value()
+        for node, value in self._problem.explicit_initial_values.items():
+            self._budget.check()
+            yield self._call(node), value.constant_value()
+
+    def _action(self, action: InstantaneousAction) -> Action:
+        self._budget.check()
+        cost: Expression = 1
+        for metric in self._problem.quality_metrics:
+            if metric.is_minimize_action_costs():
+                if (given := metric.get_action_cost(action)) is None:
+                    raise PopError(f"the metric gives no cost for the action {action.name}")
+                cost = self._expression(given)
+        return Action(
+            self._name(action),
+            pre=conjunction(map(self._formula, action.preconditions)),
+            eff=[ours for effect in action.effects for ours in self._effects(effect)],
+            cost=cost,
+            parameters=self._variables(action.parameters),
+        )
+
+    def _effects(self, effect: Any) -> Iterator[Effect]:
+        """An assignment adds its atom where the value holds, and deletes it elsewhere."""
+        atom, value = Atom(*self._call(effect.fluent)), self._formula(effect.value)
+        for positive, case in (True, value), (False, value.negated()):
+            condition = conjunction([self._formula(effect.condition), case])
+            if condition != FALSE:
+                yield Effect(Literal(atom, positive), condition, self._variables(effect.forall))
+
+    def _formula(self, node: FNode) -> Formula:
+        kind, args = node.node_type, node.args
+        if node.is_bool_constant():
+            return TRUE if node.is_true() else FALSE
+        if node.is_fluent_exp():
+            return Literal(Atom(*self._call(node)))
+        if node.is_equals() and args[0].type.is_user_type():
+            return Literal(Atom(EQUALS, tuple(map(self._term, args))))
+        if kind in _COMPARISONS:
+            return Comparison(_COMPARISONS[kind], *map(self._expression, args))
+        parts = [self._formula(arg) for arg in args]
+        match kind:
+            case OperatorKind.AND:
+                return conjunction(parts)
+            case OperatorKind.OR:
+                return disjunction(parts)
+            case OperatorKind.NOT:
+                return parts[0].negated()
+            case OperatorKind.IMPLIES:
+                return disjunction([parts[0].negated(), parts[1]])
+            case OperatorKind.IFF:
+                return disjunction([conjunction(parts), disjunction(parts).negated()])
+            case OperatorKind.EXISTS:
+                return Exists(self._variables(node.variables()), parts[0])
+            case OperatorKind.FORALL:
+                return Forall(self._variables(node.variables()), parts[0])
+        raise UnsupportedError(f"the condition {node} is unsupported")
+
+    def _expression(self, node: FNode) -> Expression:
+        if node.is_int_constant() or node.is_real_constant():
+            number: Number = node.constant_value()
+            return number
+        if node.is_fluent_exp():
+            return Fluent(*self._call(node))
+        if node.node_type not in _ARITHMETIC:
+            raise UnsupportedError(f"the expression {node} is unsupported")
+        result, *rest = map(self._expression, node.args)
+        for operand in rest:
+            result = Arithmetic(_ARITHMETIC[node.node_type], result, operand)
+        return result
+
+    def _call(self, node: FNode) -> tuple[str, tuple[str, ...]]:
+        return self._name(node.fluent()), tuple(map(self._term, node.args))
+
+    def _term(self, node: FNode) -> str:
+        if node.is_object_exp():
+            return self._name(node.object())
+        if node.is_parameter_exp() or node.is_variable_exp():
+            return self._name(node.parameter() if node.is_parameter_exp() else node.variable(), "?")
+        raise UnsupportedError(f"the argument {node} is neither an object nor a variable")
