@@ -11,6 +11,7 @@ from .scene import Point
 SLIDE = 1600, 900
 _PITCH = 6  # between wires that run side by side from one band to the next
 _CLEARANCE = 14
+_WIDEST_VOID = 24
 
 
 def fit(width: float, height: float) -> float:
@@ -18,8 +19,8 @@ def fit(width: float, height: float) -> float:
     return min(SLIDE[0] / max(width, 1), SLIDE[1] / max(height, 1))
 
 
-def breaks(widths: Sequence[float], bands: int) -> list[range]:
-    """Share columns among at most so many bands of about equal width."""
+def breaks(widths: Sequence[float], bands: float) -> list[range]:
+    """Share columns among so many bands of about equal width. A fraction is a shorter last one."""
     limit = sum(widths) / bands
     band_of = [
         int((end - width / 2) / limit)
@@ -40,9 +41,10 @@ class Bands:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         count = max(layout.column.values()) + 1
-        self._spans: list[list[float]] = [[] for _ in range(count)]
-        for item, ends in layout.extent.items():
-            self._spans[layout.column[item]] += [layout.top[item] + end for end in ends]
+        self._spans: list[list[tuple[float, float, Item]]] = [[] for _ in range(count)]
+        for item, (low, high) in layout.extent.items():
+            top = layout.top[item]
+            self._spans[layout.column[item]].append((top + low, top + high, item))
         self._leaving: list[dict[object, float]] = [{} for _ in range(count)]
         climbs = [0.0] * count
         for wire in layout.wires.values():
@@ -54,26 +56,25 @@ class Bands:
         self._choose_breaks([layout.widths[c] + self.gaps[c] for c in range(count)])
 
     def _choose_breaks(self, widths: list[float]) -> None:
-        options = [breaks(widths, bands) for bands in range(1, min(len(widths) // 3, 24) + 2)]
+        options = [breaks(widths, 1 + quarters / 4) for quarters in range(min(len(widths), 100))]
         scales = [self._arrange(option) for option in options]
         best = scales.index(max(scales))
         self._arrange(options[best if is_worth_breaking(scales[0], scales[best]) else 0])
 
     def _arrange(self, bands: list[range]) -> float:
         self.left: dict[int, float] = {}
-        self._shift: dict[int, float] = {}
+        self._top: dict[Item, float] = {}
         self._turns: defaultdict[int, dict[object, tuple[float, float, float]]] = defaultdict(dict)
         channels = [_PITCH * len(self._leaving[band[-1]]) + _CLEARANCE for band in bands[:-1]]
         margin = max(channels, default=-_CLEARANCE) + _CLEARANCE
         self.width = self.height = 0.0
         for band, channel in zip(bands, [*channels, 0], strict=True):
-            span = [y for column in band for y in self._spans[column]] or [0]
             x = margin
             for column in band:
-                self.left[column], self._shift[column] = x, self.height - min(span)
+                self.left[column] = x
                 x += self.layout.widths[column] + self.gaps[column]
             x -= self.gaps[band[-1]]
-            self.height += max(span) - min(span)
+            self._stack(band)
             leaving = self._leaving[band[-1]]
             # The lowest wire takes the inside of the first turn and the outside of the second.
             for index, strand in enumerate(sorted(leaving, key=leaving.__getitem__, reverse=True)):
@@ -83,10 +84,19 @@ class Bands:
             self.height += channel + (_CLEARANCE if channel else 0)
         return fit(self.width, self.height)
 
+    def _stack(self, band: range) -> None:
+        """Put a band under the last, without the heights that only other bands use."""
+        spans = sorted(span for column in band for span in self._spans[column])
+        reached = spans[0][0]
+        shift = self.height - reached
+        for low, high, item in spans:
+            shift -= max(low - reached - _WIDEST_VOID, 0)
+            self._top[item], reached = self.layout.top[item] + shift, max(reached, high)
+        self.height = reached + shift
+
     def corner(self, item: Item) -> Point:
         """The top left corner of a card, or the left end of a lane."""
-        column = self.layout.column[item]
-        return self.left[column], self.layout.top[item] + self._shift[column]
+        return self.left[self.layout.column[item]], self._top[item]
 
     def breadth(self, item: Item) -> float:
         return self.layout.widths[self.layout.column[item]]

@@ -35,7 +35,7 @@ def paint_card(face: Face, x: float, y: float, width: float) -> Iterator[Group]:
         shapes.append(Path((x, y + face.rule), (((x + width, y + face.rule),),), Pen(style.RULE)))
     shapes.append(Box(x, y, width, face.height, RADIUS, Pen(style.SLATE, 2.2 if card.new else 1.1)))
     shapes += _heading(face, x, y, width)
-    yield Group("step", tuple(shapes), str(card), card.id)
+    yield Group("step" + " new" * card.new, tuple(shapes), str(card), card.id)
     for slot in face.slots.values():
         kind = f"row {slot.row.mark}" + " new" * slot.row.new
         yield Group(kind, tuple(_row(slot, x, y + slot.y, width)), slot.row.tip, card.id)

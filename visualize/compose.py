@@ -19,8 +19,8 @@ VIEWS = ("auto", *(view.value for view in View))
 # The largest plans that each view keeps legible on a slide.
 _FULL_STEPS, _FULL_START_LINKS = 8, 14
 _STATIC_ROWS_STEPS = 12
-_FOLDED_STEPS = 32
-_ORDERINGS_STEPS = 150
+_FOLDED_STEPS, _FOLDED_LINKS = 32, 90  # static links do not count
+_ORDERINGS_STEPS = 120
 
 
 def _names(names: str | Sequence[str]) -> tuple[str, ...]:
@@ -50,9 +50,12 @@ class Look:
         if self.view != "auto":
             return evolve(self, static=static)
         from_start = sum(link.producer == START for link in plan.links)
+        changing = sum(
+            k.literal.atom.predicate not in plan.task.static_predicates for k in plan.links
+        )
         if steps <= _FULL_STEPS and from_start <= _FULL_START_LINKS and static:
             view = View.FULL
-        elif steps <= _FOLDED_STEPS or self.effects:
+        elif (steps <= _FOLDED_STEPS and changing <= _FOLDED_LINKS) or self.effects:
             view = View.FOLDED
         else:
             view = View.ORDERINGS if steps <= _ORDERINGS_STEPS else View.TIMELINE
@@ -120,7 +123,8 @@ class _Composer:
         elif not self.look.static:
             rows = _count_static(rows)
         badges = tuple(index for index, name in enumerate(self.objects) if name in step.args)
-        detail = self.plan.name(step.id).removeprefix(step.action)
+        arguments = f"({', '.join(step.args)})" if step.args else ""
+        detail = arguments + self.plan.name(step.id).removeprefix(str(step))
         return Card(step.id, step.action, detail, tuple(rows), tuple(self.notes[step.id]), badges)
 
     def _is_drawn(self, link: Link) -> bool:

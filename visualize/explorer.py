@@ -96,14 +96,14 @@ def _others(recording: Recording, solution: list[Node], limit: int) -> list[Node
 
 
 def _diagram(node: Node, recording: Recording, look: Look) -> Diagram:
-    earlier = None if node.parent is None else recording.nodes[node.parent].plan
+    parent = recording.parent(node)
+    earlier = parent.plan if parent else None
     return refinement(node.plan, earlier, node.flaws, evolve(look, title=""))
 
 
 def _node(node: Node, recording: Recording) -> dict[str, Any]:
-    parent = None if node.parent is None else recording.nodes[node.parent]
+    parent = recording.parent(node)
     visit, flaws = node.visit, node.flaws
-    offered = parent.visit.choices if parent and parent.visit else ()
     status = (
         "solution"
         if node.solved
@@ -119,7 +119,7 @@ def _node(node: Node, recording: Recording) -> dict[str, Any]:
         "status": status,
         "mends": flaw_text(parent.plan, node.repair.flaw) if parent and node.repair else "",
         "repair": repair_text(node.repair) if node.repair else origin(node),
-        "choice": offered.index(node.repair) if node.repair in offered else None,
+        "choice": recording.choice(node),
         "consequences": list(consequences(node, parent)),
         "deadEnd": node.dead_end,
         "flaws": [flaw_text(node.plan, flaw) for flaw in flaws],

@@ -11,7 +11,7 @@ from statistics import fmean
 from attrs import frozen
 
 from .diagram import Card, Line, Mark, Row, View, Wire, WireKey
-from .metrics import text_width, wrap
+from .metrics import text_width, wrap_evenly
 from .style import ARGS_SIZE, BOLD, NAME_SIZE, ROW_SIZE, TAG_SIZE
 
 PAD = 8
@@ -78,6 +78,12 @@ class Face:
             return (self.head + self.rule) / 2
         return self.head / 2
 
+    def slid_exit(self, wire: Wire, aim: float) -> float:
+        """The same, moved along the card's edge if the wire can then leave more directly."""
+        if wire.label and self.rule > self.head:
+            return min(max(aim, 6), self.rule - 8)
+        return aim if abs(aim - self.exit(wire)) <= 6 else self.exit(wire)
+
 
 def _tag_room(distance: float) -> float:
     return distance + TAG_SIZE + 2
@@ -86,7 +92,7 @@ def _tag_room(distance: float) -> float:
 def measure(
     card: Card, view: View, entering: Sequence[Wire], pulls: Mapping[WireKey, float]
 ) -> Face:
-    """Lay out a card. `pulls` says how far below its middle each wire comes from."""
+    """Lay out a card. `pulls` says from how far below each wire comes."""
     args, inline = _heading(card, view)
     head = 8 + LINE * (1 + len(args) - inline)
     slots: dict[str, Slot] = {}
@@ -100,7 +106,8 @@ def measure(
     for slot in slots.values():
         bold = slot.row.mark in BOLD
         widths += [indent(slot.row) + text_width(line, ROW_SIZE, bold) for line in slot.lines]
-    return Face(card, args, inline, max(widths) + 2 * PAD, head, rule, height, slots, tags)
+    width = round(max(widths) * 1.03) + 2 * PAD  # renderers round each letter's width
+    return Face(card, args, inline, width, head, rule, height, slots, tags)
 
 
 def indent(row: Row) -> float:
@@ -114,10 +121,10 @@ def _heading(card: Card, view: View) -> tuple[tuple[str, ...], bool]:
     text = card.detail
     if not text:
         return (), False
-    if text_width(text, ARGS_SIZE) < (75 if view is View.FULL else 45):
+    if text_width(text.partition(" #")[0], ARGS_SIZE) < (75 if view is View.FULL else 45):
         return (text,), True
     width = max(text_width(card.name, NAME_SIZE, bold=True), 150)
-    return wrap(text, width, ARGS_SIZE), False
+    return wrap_evenly(text, width, ARGS_SIZE), False
 
 
 def _untangled(card: Card, pulls: Mapping[WireKey, float]) -> list[Row]:
@@ -142,7 +149,7 @@ def _stack(rows: Sequence[Row], top: float, slots: dict[str, Slot]) -> float:
     """Put rows one under another, and return where they end."""
     y = top + 4
     for row in rows:
-        lines = wrap(row.text, _TEXT_WIDTH, ROW_SIZE)
+        lines = wrap_evenly(row.text, _TEXT_WIDTH, ROW_SIZE)
         slots[row.key] = Slot(row, y + LINE / 2, lines)
         y += LINE * len(lines)
     return y + 4 if rows else top
@@ -156,11 +163,9 @@ def _tags(
         if wire.label:
             sources.setdefault(wire.label, []).append(pulls.get(wire.key, 0))
     pull = {label: fmean(found) for label, found in sources.items()}
-    links = [pulls.get(wire.key, 0) for wire in entering if wire.port]
-    divide = fmean(links) if links else 0
     tags = {}
     for sign, edge in ((-1, 0.0), (1, height)):
-        side = [label for label in pull if (pull[label] > divide) == (sign > 0)]
+        side = [label for label in pull if (pull[label] > 0) == (sign > 0)]
         x = 0.0
         for index, label in enumerate(sorted(side, key=pull.__getitem__, reverse=sign < 0)):
             x = max(x + 10, text_width(label, TAG_SIZE) - 2)  # outer wires pass the inner labels

@@ -10,11 +10,13 @@ from attrs import evolve
 
 from pop.errors import PopError
 from pop.files import write_atomically
+from pop.plans import describe
+from pop.plans.parts import Threat
 from pop.plans.plan import PartialPlan
 
 from .compose import Look
 from .diagram import Diagram
-from .output import check_drawable, encode, refinement
+from .output import check_drawable, encode, make_folder, refinement
 from .recording import Node, Recording
 from .story import origin, repair_text
 
@@ -34,9 +36,9 @@ def save_frames(
     look, path = Look(**options), recording.path()
     if path:
         look = look.suited_to(path[-1].plan)
-        captions = [repair_text(node.repair) if node.repair else origin(node) for node in path]
+        captions = [_caption(node, recording) for node in path]
         diagrams = [
-            evolve(diagram, title=look.title or f"{number}. {caption[0].upper()}{caption[1:]}")
+            evolve(diagram, title=look.title or f"{number}. {caption}")
             for number, (diagram, caption) in enumerate(
                 zip(path_diagrams(path, look), captions, strict=True)
             )
@@ -51,6 +53,15 @@ def save_frames(
     return _write(diagrams, Path(folder), file_format, look.legend)
 
 
+def _caption(node: Node, recording: Recording) -> str:
+    parent = recording.parent(node)
+    if parent is None or node.repair is None:
+        return origin(node)
+    if isinstance(node.repair.flaw, Threat):
+        return repair_text(node.repair)
+    return f"{describe(parent.plan, node.repair.flaw)}: {repair_text(node.repair)}"
+
+
 def path_diagrams(path: Sequence[Node], look: Look) -> list[Diagram]:
     """A diagram for each node, marked with what it adds to the one before."""
     earlier = [None, *(node.plan for node in path[:-1])]
@@ -58,10 +69,7 @@ def path_diagrams(path: Sequence[Node], look: Look) -> list[Diagram]:
 
 
 def _write(diagrams: Sequence[Diagram], folder: Path, file_format: str, legend: bool) -> list[Path]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise PopError(f"{folder}: cannot make this folder: {error.strerror}") from error
+    make_folder(folder)
     digits = max(3, len(str(len(diagrams) - 1)))
     paths = [folder / f"frame-{n:0{digits}}.{file_format}" for n in range(len(diagrams))]
     # The tail of a longer series would pass for part of this one, and is not ours to delete.

@@ -1,4 +1,113 @@
-"""The pictures in the manual, all made from bundled and generated tasks."""
+"""The manual's gallery, made from bundled and generated tasks."""
+
+from collections.abc import Callable, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pop import domains
+from pop.byhand import Draft
+from pop.errors import PopError
+from pop.files import write_atomically
+from pop.plans.parts import Danger, Threat
+from pop.plans.plan import PartialPlan
+from pop.solve import solve
+
+from .output import draw, make_folder
+
+_OPENING = """\
+# Gallery
+
+Every picture here is as the planner drew it. `pop gallery docs` writes this page and its images,
+and [Diagrams](diagrams.md) explains the signs and the options.
+"""
 
 
-def make_gallery() -> None: ...
+class _Exhibit(NamedTuple):
+    name: str
+    heading: str
+    caption: str
+    plan: PartialPlan | Draft
+    options: dict[str, Any]
+
+
+def make_gallery(folder: str | PathLike[str]) -> Path:
+    """Write gallery.md into `folder`, and its pictures into images/ there. Returns the page."""
+    images, page = Path(folder, "images"), Path(folder, "gallery.md")
+    make_folder(images)
+    sections = [_OPENING]
+    for name, heading, caption, plan, options in _exhibits():
+        draw(plan, images / f"{name}.svg", **options)
+        used = ", ".join(f"`{option}={value!r}`" for option, value in options.items())
+        note = f" Drawn with {used}." if used else ""
+        sections.append(f"## {heading}\n\n{caption}{note}\n\n![{heading}](images/{name}.svg)\n")
+    write_atomically(page, "\n".join(sections))
+    return page
+
+
+def _exhibits() -> Iterator[_Exhibit]:
+    sussman, long = _solved("sussman", optimal=True), _solved(_LONG)
+    caption = "Solid arrows are causal links. Each dashed ordering says which link it protects."
+    yield _Exhibit("sussman", "The Sussman anomaly", caption, sussman, {})
+
+    caption = "The link just added is in danger, and some conditions are still open."
+    yield _Exhibit("threat", "A threat", caption, _unfinished("sussman", _has_threat), {})
+
+    caption = "With a row for each effect, a link runs from an effect to a precondition."
+    yield _Exhibit("effects", "Effects", caption, sussman, {"effects": True})
+
+    caption = "Nothing orders one foot against the other, so this plan stands for six sequences."
+    yield _Exhibit(
+        "socks", "Socks and shoes", caption, _solved("socks-and-shoes", optimal=True), {}
+    )
+
+    caption = "A lifted plan shows what each variable may still be, and the threats that may arise."
+    lifted = _unfinished("sussman", _has_possible_threat, lifted=True)
+    yield _Exhibit("lifted", "Variables", caption, lifted, {})
+
+    caption = "One conditional effect is relied on, and another is prevented by confrontation."
+    briefcase = _solved("briefcase", optimal=True)
+    yield _Exhibit("briefcase", "Conditional effects", caption, briefcase, {})
+
+    caption = "A link carries a counter's value to the comparison that needs it."
+    yield _Exhibit("counters", "Counters", caption, _solved("logistics-fuel", optimal=True), {})
+
+    plan = _solved(_MIDDLING)
+    caption = (
+        f"`{_MIDDLING}` in {len(plan.steps)} steps. Links from Start are folded into the rows."
+    )
+    yield _Exhibit("folded", "A larger plan", caption, plan, {"color_by": "truck"})
+
+    caption = f"`{_LONG}` in {len(long.steps)} steps, with the orderings alone."
+    yield _Exhibit("orderings", "A long plan", caption, long, {"color_by": "truck"})
+
+    caption = "The same plan in layers."
+    yield _Exhibit(
+        "timeline", "A timeline", caption, long, {"view": "timeline", "color_by": "truck"}
+    )
+
+
+_MIDDLING, _LONG = "logistics:4", "logistics:14"
+
+
+def _solved(name: str, optimal: bool = False) -> PartialPlan:
+    result = solve(domains.load(name), optimal=optimal)
+    if result.plan is None:
+        raise PopError(f"{name} was not solved: {result.reason}")
+    return result.plan
+
+
+def _unfinished(name: str, is_telling: Callable[[Draft], bool], lifted: bool = False) -> Draft:
+    """Follow the hints until the draft shows what it is meant to."""
+    draft = Draft.empty(domains.load(name), lifted=lifted)
+    while not is_telling(draft) and (repair := draft.hint()):
+        draft = draft.apply(repair)
+    return draft
+
+
+def _has_threat(draft: Draft) -> bool:
+    return len(draft.plan.steps) > 2 and any(isinstance(flaw, Threat) for flaw in draft.flaws)
+
+
+def _has_possible_threat(draft: Draft) -> bool:
+    return any(isinstance(flaw, Threat) and flaw.danger is Danger.MAY_UNDO for flaw in draft.flaws)

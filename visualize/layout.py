@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from graphlib import TopologicalSorter
 from itertools import pairwise
+from statistics import fmean
 from typing import TypeAlias
 
 from pop.plans.parts import FINISH, START
@@ -27,6 +28,10 @@ _HASTY_ITEMS = 600  # beyond this, Graphviz is told to settle for less
 
 def card_item(step: int) -> Item:
     return f"c{step}"
+
+
+def _is_lane(item: Item) -> bool:
+    return item.startswith("l")
 
 
 class Layout:
@@ -108,24 +113,48 @@ class Layout:
 
     def _weight(self, *ends: Hop) -> int:
         """How much a piece of wire wants to be level. Long wires want it most."""
-        return (2, 3, 12)[sum(item.startswith("l") for item, _ in ends)]
+        return (3, 6, 10)[sum(_is_lane(item) for item, _ in ends)]
 
-    def sort_rows(self, middles: dict[Item, float]) -> None:
+    def sketch(self, middles: dict[Item, float]) -> None:
+        """Sort the rows, and put each label on the side of the links that its wire comes from."""
+        self._place(middles)
+        links = defaultdict(list)
         for key, wire in self.wires.items():
-            (source, _), (target, _) = self.hops(wire, self.latest)[-2:]
-            self.pulls[key] = middles[source] - middles[target]
+            if wire.port:
+                links[wire.target].append(self.pulls[key])
+        for key, wire in self.wires.items():
+            if not wire.port:
+                level = fmean(links[wire.target] or [middles[card_item(wire.target)]])
+                self.pulls[key] = self._approach(wire) - level
         self._measure()
 
-    def settle(self, middles: dict[Item, float]) -> None:
+    def _place(self, middles: dict[Item, float]) -> None:
         self.top = {
             item: round(middles[item] - sum(ends) / 2) for item, ends in self.extent.items()
         }
+        self.pulls |= {key: self._approach(wire) for key, wire in self.wires.items() if wire.port}
+
+    def _approach(self, wire: Wire) -> float:
+        item, y = self.hops(wire, self.latest)[-2]
+        return self.top[item] + y
+
+    def settle(self, middles: dict[Item, float]) -> None:
+        self._place(middles)
+        self._measure()
+        # A slight bend looks like a mistake, and there is room to level it.
+        levelled: set[Item] = set()
+        for wire in self.wires.values():
+            for (item, y), (lane, _) in pairwise(reversed(self.hops(wire, self.latest))):
+                if _is_lane(lane) and lane not in levelled:
+                    levelled.add(lane)
+                    if abs(self.top[item] + y - self.top[lane]) <= _MARGIN:
+                        self.top[lane] = self.top[item] + y
 
 
 def lay_out(series: Sequence[Sequence[Diagram]]) -> list[Layout]:
     """A layout for each series of diagrams. Graphviz is started twice, however many there are."""
     layouts = [Layout(diagrams) for diagrams in series]
-    for with_ports, use in ((False, Layout.sort_rows), (True, Layout.settle)):
+    for with_ports, use in ((False, Layout.sketch), (True, Layout.settle)):
         graphs = [layout.graph(with_ports) for layout in layouts]
         for layout, middles in zip(layouts, renderer.place(graphs), strict=True):
             use(layout, middles)

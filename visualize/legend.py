@@ -12,6 +12,7 @@ from .style import Pen
 from .wires import cross
 
 _Sign = Callable[[float, float], Sequence[Shape]]  # painted so that it ends at this point
+_LINES = {Line.LINK: "causal link", Line.ORDERING: "ordering", Line.BOUND: "first or last"}
 _LINE = 20
 _WIDE, _NARROW = 30, 12
 
@@ -38,7 +39,7 @@ def _entries(diagrams: Sequence[Diagram]) -> Iterator[tuple[_Sign, float, str]]:
     if diagrams[-1].view is View.TIMELINE:
         yield (lambda x, y: ()), -6, "The steps of a layer run in any order."
     else:
-        for line, text in ((Line.LINK, "causal link"), (Line.ORDERING, "ordering")):
+        for line, text in _LINES.items():
             if any(wire.line is line for wire in wires):
                 yield partial(_arrow, style.PENS[line]), _WIDE, text
         if any(diagram.attacks for diagram in diagrams):

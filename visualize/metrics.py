@@ -49,3 +49,14 @@ def wrap(text: str, width: float, size: float, bold: bool = False) -> tuple[str,
         else:
             lines.append(word)
     return tuple(lines)
+
+
+@lru_cache(maxsize=4096)
+def wrap_evenly(text: str, width: float, size: float) -> tuple[str, ...]:
+    """As few lines as `wrap` gives, but as narrow as they can be."""
+    lines = wrap(text, width, size)
+    while (
+        len(lines) > 1 and width > 0 and len(narrower := wrap(text, width - 8, size)) == len(lines)
+    ):
+        lines, width = narrower, width - 8
+    return lines

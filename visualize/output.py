@@ -51,6 +51,13 @@ def check_drawable(path: str | PathLike[str]) -> str:
     return file_format
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise PopError(f"{folder}: cannot make this folder: {error.strerror}") from error
+
+
 def render(
     plan: PartialPlan | Draft,
     file_format: str = "svg",

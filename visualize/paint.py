@@ -10,7 +10,7 @@ from pop.plans.parts import START
 from . import style
 from .bands import Bands
 from .cards import paint_card, paint_start
-from .diagram import Diagram, View
+from .diagram import Diagram, Line, View
 from .layout import card_item, columns_of, lay_out
 from .legend import paint_legend
 from .metrics import text_width, wrap
@@ -51,7 +51,7 @@ def _compatible(diagrams: Sequence[Diagram]) -> list[Sequence[Diagram]]:
 
 def _graph(diagram: Diagram, bands: Bands) -> Iterator[Group]:
     faces = bands.layout.faces(diagram)
-    for wire in sorted(diagram.wires, key=lambda wire: (not wire.new, wire.source != START)):
+    for wire in sorted(diagram.wires, key=lambda wire: (wire.line is Line.LINK, wire.new)):
         yield paint_wire(wire, faces, bands)
     boxes = []
     for step, face in faces.items():

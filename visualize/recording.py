@@ -76,6 +76,15 @@ class Recording:
         else:
             node.solved, self.solution = True, node.number
 
+    def parent(self, node: Node) -> Node | None:
+        return None if node.parent is None else self.nodes[node.parent]
+
+    def choice(self, node: Node) -> int | None:
+        """Which of the repairs that its parent was offered made `node`, counted from 0."""
+        parent = self.parent(node)
+        offered = parent.visit.choices if parent and parent.visit else ()
+        return offered.index(node.repair) if node.repair in offered else None
+
     def path(self) -> list[Node]:
         """The plans from a root to the solution. Empty if no solution was recorded."""
         path, number = [], self.solution

@@ -46,6 +46,7 @@ class Rows:
             for effect in effects
             if isinstance(effect.change, Literal)
         }
+        self._harmful = {link.literal.negated() for link in plan.links}
         self.ports: dict[Link, str] = {}
         self._prevented: set[tuple[int, Effect]] = set()
         self.conditions = {s.id: self._conditions(s.id, self._precondition(s)) for s in plan.steps}
@@ -92,7 +93,7 @@ class Rows:
         for key, part in compound.items():
             if _is_part(need, part):
                 return _caption(key, str(part))
-        for index, effect in effects:
+        for index, effect in sorted(effects, key=lambda pair: pair[1].change not in self._harmful):
             if _is_part(need, effect.condition.negated()):
                 self._prevented.add((step, effect))
                 return _caption(f"not{index}", f"to prevent {effect.change}")

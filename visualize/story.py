@@ -50,7 +50,9 @@ def consequences(node: Node, parent: Node | None) -> Iterator[str]:
 
 def origin(node: Node) -> str:
     """Why a plan that no repair made is there."""
-    return node.note or ("the plan as given" if node.plan.steps else "only Start and Finish")
+    if node.plan.steps:
+        return node.note or "the plan as given"
+    return "only Start and Finish" + f" ({node.note})" * bool(node.note)
 
 
 class Narrator:
@@ -83,6 +85,9 @@ class Narrator:
             yield event.text
             return
         node = self._recording.nodes[event.node]
+        if isinstance(event, DeadEnd) and node.repair and node.parent == self._current:
+            yield f"  {self._choice(node).capitalize()} is a dead end: {event.reason}"
+            return
         if node.number != self._current:
             self._count()
             yield from self._introduce(node)
@@ -98,19 +103,19 @@ class Narrator:
             raise StopListening
         self._told += 1
 
+    def _choice(self, node: Node) -> str:
+        index = self._recording.choice(node)
+        return "a choice" if index is None else f"choice {index + 1}"
+
     def _introduce(self, node: Node) -> Iterator[str]:
-        parent = None if node.parent is None else self._recording.nodes[node.parent]
+        parent = self._recording.parent(node)
         if self._current is not None:
             yield ""
         if parent and node.repair:
-            choices = parent.visit.choices if parent.visit else ()
-            which = (
-                f"choice {choices.index(node.repair) + 1}" if node.repair in choices else "a choice"
-            )
             back = (
                 "" if parent.number == self._current else f"goes back to plan {parent.number} and "
             )
-            yield f"Plan {node.number} {back}takes {which}: {repair_text(node.repair)}"
+            yield f"Plan {node.number} {back}takes {self._choice(node)}: {repair_text(node.repair)}"
         else:
             yield f"Plan {node.number}: {origin(node)}"
         yield from (f"  {line}" for line in consequences(node, parent))
@@ -118,8 +123,11 @@ class Narrator:
 
 
 def _selection(plan: PartialPlan, visit: Visited) -> Iterator[str]:
-    among = "The only flaw" if len(visit.flaws) == 1 else f"Selected among {len(visit.flaws)} flaws"
-    yield f"  {among}, {flaw_text(plan, visit.flaw)}"
+    text, count = flaw_text(plan, visit.flaw), len(visit.flaws)
+    among = "the only flaw" if count == 1 else f"one of {count} flaws"
+    yield f"  {text[0].upper()}{text[1:]} ({among})"
+    if visit.choices:
+        yield "  Choices:"
     for number, choice in enumerate(visit.choices[:_MOST_CHOICES], start=1):
         yield f"    {number}. {repair_text(choice)}"
     if len(visit.choices) > _MOST_CHOICES:

@@ -22,13 +22,13 @@ GLOW = "#FFDE59"
 
 # The rest of their palette, each with a tint on which dark text stays legible.
 OBJECT_COLORS = (
-    ("#0072B2", "#C6E0F2"),
-    ("#C98600", "#FBE2AE"),
+    ("#B87A00", "#FBE2AE"),
     ("#00855F", "#BDE8D7"),
     ("#B85C90", "#F2D3E5"),
-    ("#555555", "#DDDDDD"),
-    ("#D55E00", "#F9CFB4"),
-    ("#8A8200", "#F6F2B0"),
+    ("#0072B2", "#9FD2F3"),
+    ("#8A8200", "#F6F2A0"),
+    ("#D55E00", "#F9C3A0"),
+    ("#444444", "#C8C8C8"),
 )
 
 NAME_SIZE = 14

@@ -5,9 +5,11 @@ from itertools import pairwise
 
 from attrs import evolve
 
+from pop.plans.parts import START
+
 from . import style
 from .bands import Bands
-from .diagram import Attack, Wire
+from .diagram import Attack, Line, Wire
 from .faces import Face
 from .scene import (
     ARROW,
@@ -26,7 +28,8 @@ from .scene import (
 from .style import Pen
 
 _RUN_IN = 11  # a wire is level for this long before the card that it enters
-GLOW_PEN = Pen(style.GLOW, 8)
+_GLOW = Pen(style.GLOW, 8)
+_WIPE = Pen(style.WHITE, 2.4)
 
 
 def paint_wire(wire: Wire, faces: dict[int, Face], bands: Bands) -> Group:
@@ -41,7 +44,9 @@ def paint_wire(wire: Wire, faces: dict[int, Face], bands: Bands) -> Group:
         turn, tip = (x - _RUN_IN, y), (x, y)
         segments.append(((x - ARROW + 1, y),))
     path = Path(start, tuple(segments), pen._replace(width=2.3) if wire.new else pen)
-    glow = [evolve(path, pen=GLOW_PEN)] if wire.new else []
+    # Dashes that run together would add up to a solid line, so each wire wipes its course first.
+    under = _GLOW if wire.new else _WIPE if wire.line is Line.ORDERING else None
+    glow = [evolve(path, pen=under)] if under else []
     kind = f"wire {wire.line}" + " new" * wire.new
     return Group(kind, (*glow, path, arrowhead(turn, tip, pen.color)), wire.tip)
 
@@ -58,6 +63,9 @@ def _course(wire: Wire, faces: dict[int, Face], bands: Bands) -> tuple[Point, li
     lefts = [(bands.corner(item)[0], bands.corner(item)[1] + y) for item, y in hops]
     rights = [(x + bands.breadth(item), y) for (x, y), (item, _) in zip(lefts, hops, strict=True)]
     lefts[-1] = lefts[-1][0] - _RUN_IN, lefts[-1][1]
+    if wire.source != START and not wire.source_port and not bands.turn(wire, hops[0]):
+        top = bands.frame(wire.source)[1]
+        rights[0] = rights[0][0], top + faces[wire.source].slid_exit(wire, lefts[1][1] - top)
     segments: list[Segment] = []
     for index, (hop, here, there) in enumerate(zip(hops, rights, lefts[1:], strict=False)):
         if index:

@@ -1,10 +1,11 @@
 """Have Graphviz render a scene as PNG or PDF, by handing it the shapes as xdot operations."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from math import sqrt
 
 from .metrics import text_width
-from .renderer import render
+from .renderer import place, render
 from .scene import Box, Path, Point, Scene, Text, number
 from .style import Pen
 
@@ -60,15 +61,23 @@ def _path(path: Path, height: float) -> Iterator[str]:
     yield from _points(points, height).split(" ", 1)
 
 
+def _font(text: Text) -> str:
+    return "Helvetica,Arial,Liberation Sans" + " Bold" * text.bold + " Italic" * text.italic
+
+
+@cache
+def _font_scale() -> float:
+    """Where none of our fonts is installed, text must shrink to fit, as its stand-in is wider."""
+    sample = Text(0, 0, "load-truck(package1, depot) protects clear(b)", 100)
+    node = f'n [shape=plain fontname="{_font(sample)}" fontsize=100 label="{sample.text}"]'
+    half = place([f"graph {{ {node} }}"])[0]["n"]
+    return min(1, 1.02 * text_width(sample.text, sample.size) / (2 * half))
+
+
 def _text(text: Text, height: float) -> Iterator[str]:
-    font = (
-        "Helvetica"
-        + "-" * (text.bold or text.italic)
-        + "Bold" * text.bold
-        + "Oblique" * text.italic
-    )
-    yield f"F {text.size} {_string(font)} c {_string(text.color)}"
+    yield f"F {number(text.size * _font_scale())} {_string(_font(text))} c {_string(text.color)}"
     # DOT cannot quote a backslash that stands before a quote, so something invisible parts them.
     words = text.text.replace('\\"', '\\\N{ZERO WIDTH SPACE}"')
-    place = f"{number(text.x)} {number(height - text.y)} {0 if text.centered else -1}"
-    yield f"T {place} {number(text_width(words, text.size, text.bold))} {_string(words)}"
+    y = height - text.y - text.size / 8  # Graphviz sets text this much above its baseline
+    anchor = f"{number(text.x)} {number(y)} {0 if text.centered else -1}"
+    yield f"T {anchor} {number(text_width(words, text.size, text.bold))} {_string(words)}"

@@ -125,6 +125,7 @@ class Session:
             earlier = self.draft.plan
             self.drafts.append(self.draft.apply(chosen))
             self.flaw = None
+            click.echo(f"Done: {repair_text(chosen)}")
             if bindings := new_bindings(self.draft.plan, earlier):
                 click.echo(f"Bindings: {'; '.join(bindings)}")
         elif self.draft.repairs(chosen):

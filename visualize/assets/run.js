@@ -128,3 +128,4 @@ function setUpRun(plan) {
 }
 
 if (data.plan) setUpRun(data.plan);
+document.body.dataset.ready = "true";

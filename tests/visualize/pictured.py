@@ -1,0 +1,133 @@
+"""Plans to draw, and a reader of the SVG that shares no code with its writer."""
+
+import re
+from functools import cache
+from importlib.util import find_spec
+from itertools import combinations
+from shutil import which
+from xml.etree.ElementTree import fromstring
+
+import pytest
+
+from pop import Action, Task, domains, solve
+from pop.byhand import Draft
+from pop.model.formulas import Atom, Literal
+from pop.visualize import render
+from pop.visualize.metrics import text_width
+
+needs_renderer = pytest.mark.skipif(
+    not (which("dot") or find_spec("pygraphviz")), reason="needs Graphviz"
+)
+
+ODD_NAMES = [
+    'say"hi"',
+    "a<b&amp;c>",
+    "back\\N\\",
+    'b\\"q',
+    "snake_case_100%",
+    "</script>",
+    "$x^{2}#~'`*|[]",
+    "взять",
+    "积木",
+]
+
+
+@cache
+def solved(name, **options):
+    return solve(domains.load(name), **options).plan
+
+
+def odd_task():
+    """A chain of steps with awkward names. Each uses a fact of the same name, and threatens."""
+    facts = [Atom(name) for name in ODD_NAMES]
+    actions = [
+        Action(name, pre=[fact], add=[after], parameters=())
+        for name, fact, after in zip(ODD_NAMES, facts, [*facts[1:], Atom("end")], strict=True)
+    ]
+    actions.append(Action("spoil", add=[Atom("spoilt")], delete=[facts[0]]))
+    goal = [Literal(Atom("end")), Literal(Atom("spoilt"))]
+    return Task(actions, facts[:1], goal, name="</script><b>&")
+
+
+@cache
+def drafts(name, lifted=False):
+    """Every draft on the way that the hints take."""
+    found = [Draft.empty(domains.load(name), lifted=lifted)]
+    while found[-1].flaws:
+        found.append(found[-1].apply(found[-1].hint()))
+    return found
+
+
+class Picture:
+    def __init__(self, source):
+        self.root = fromstring(source)
+        self.size = float(self.root.get("width")), float(self.root.get("height"))
+
+    @classmethod
+    def of(cls, plan, **options):
+        return cls(render(plan, **options))
+
+    def groups(self, *kinds):
+        return [g for g in self.root.findall("{*}g") if set(kinds) <= set(g.get("class").split())]
+
+    def texts(self, *kinds):
+        return [" ".join(t.text for t in g.findall("{*}text")) for g in self.groups(*kinds)]
+
+    def tips(self, *kinds):
+        return [g.find("{*}title").text for g in self.groups(*kinds)]
+
+    def cards(self):
+        """Each step's left, top, right and bottom."""
+        return {
+            int(g.get("data-step")): _box(g.findall("{*}rect")[-1]) for g in self.groups("step")
+        }
+
+    def faults(self):
+        """Whatever overlaps, or lies off the page."""
+        texts = [(t.text, text_box(t)) for t in self.root.iterfind(".//{*}text")]
+        found = [(a, b) for (a, one), (b, other) in combinations(texts, 2) if _meet(one, other)]
+        found += [pair for pair in combinations(self.cards().values(), 2) if _meet(*pair)]
+        found += [
+            text
+            for text, (left, top, right, bottom) in texts
+            if min(left, top) < 0 or right > self.size[0] or bottom > self.size[1]
+        ]
+        labels = [text_box(g.find("{*}text")) for g in self.groups("label")]
+        solid = [(a + 2, b + 2, c - 2, d - 2) for a, b, c, d in self.cards().values()] + labels
+        for wire in self.groups("wire"):
+            points = list(course(wire))
+            xs, ys = zip(*points, strict=True)
+            near = [box for box in solid if _meet(box, (min(xs), min(ys), max(xs), max(ys)))]
+            if any(_meet(box, (x, y, x, y)) for box in near for x, y in points):
+                found.append(wire.find("{*}title").text)
+        return found
+
+
+def _box(rect):
+    x, y, width, height = (float(rect.get(name)) for name in ("x", "y", "width", "height"))
+    return x, y, x + width, y + height
+
+
+def text_box(text):
+    x, y, size = (float(text.get(name)) for name in ("x", "y", "font-size"))
+    width = text_width(text.text, size, text.get("font-weight") == "bold")
+    x -= width / 2 if text.get("text-anchor") else 0
+    return x, y - 0.75 * size, x + width, y + 0.2 * size
+
+
+def _meet(a, b):
+    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+
+
+def course(wire):
+    """Points along a wire, from its beginning to the foot of its arrowhead."""
+    here = None
+    for letter, numbers in re.findall(r"([MLC])([^MLC]+)", wire.find("{*}path").get("d")):
+        values = [float(number) for number in numbers.split()]
+        points = [complex(x, y) for x, y in zip(values[::2], values[1::2], strict=True)]
+        if letter != "M":
+            b, c, d = points if letter == "C" else (here, *points, *points)
+            for t in (step / 12 for step in range(13)):
+                at = (1 - t) ** 3 * here + 3 * t * (1 - t) * ((1 - t) * b + t * c) + t**3 * d
+                yield at.real, at.imag
+        here = points[-1]

@@ -1,0 +1,235 @@
+"""The explorer in headless Chromium, by real clicks and keys."""
+
+import random
+from itertools import combinations
+from shutil import which
+
+import pytest
+
+from pop import Action, Task, domains, solve
+from pop.search.options import PLAIN
+from pop.simulator import simulate
+from pop.visualize import Recording, render, save_explorer
+from tests.support import random_task
+from tests.visualize.pictured import ODD_NAMES, odd_task, solved
+
+pytestmark = pytest.mark.browser
+playwright = pytest.importorskip("playwright.sync_api")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not which("chromium"):
+        pytest.skip("needs chromium")
+    quiet = ["--disable-background-networking", "--disable-component-update"]
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=which("chromium"), args=quiet)
+
+
+@pytest.fixture
+def page(browser):
+    """A page that fails its test if it logs an error or asks for anything but its own file."""
+    page, complaints = browser.new_page(viewport={"width": 1280, "height": 720}), []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    page.on("request", lambda r: r.is_navigation_request() or complaints.append(r.url))
+    yield page
+    page.close()
+    assert complaints == []
+
+
+@pytest.fixture
+def explore(page, tmp_path):
+    def explore(task, engine="pocl", max_nodes=40, limit=5000, **options):
+        task, recording = domains.load(task) if isinstance(task, str) else task, Recording(limit)
+        result = solve(task, engine, listener=recording, **options)
+        save_explorer(task, recording, result, tmp_path / "page.html", max_nodes)
+        page.goto((tmp_path / "page.html").as_uri())
+        page.wait_for_selector("body[data-ready]")
+        return recording, result
+
+    return explore
+
+
+def shown(page):
+    return int(page.inner_text("#details .name").removeprefix("Plan "))
+
+
+def state(page):
+    return set(page.locator("#state li:not(.deleted)").all_inner_texts())
+
+
+def card(page, step):
+    return page.locator(f'#plan-picture .step[data-step="{step.id}"] text').first
+
+
+def test_arrow_keys_walk_the_way_to_the_solution(page, explore):
+    recording, _ = explore("sussman", inference=PLAIN)
+    for node in recording.path()[1:]:
+        page.keyboard.press("ArrowRight")
+        assert shown(page) == node.number
+        assert node.repair.text in page.inner_text("#details")
+        assert page.locator("#node-picture .step").count() == len(node.plan.steps) + 2
+        assert page.locator("#node-picture .open").count() == len(node.plan.open_conditions)
+    assert "a solution" in page.inner_text("#details")
+    page.keyboard.press("ArrowLeft")
+    assert shown(page) == recording.path()[-2].number
+    page.keyboard.press("Home")
+    page.keyboard.press("n")
+    assert shown(page) == recording.taken[1]
+    page.keyboard.press("End")
+    assert shown(page) == recording.solution
+
+
+def test_clicks_reach_choices_siblings_and_dead_ends(page, explore):
+    recording, _ = explore("sussman", max_nodes=150)
+    page.locator("#choices button").last.click()
+    chosen = shown(page)
+    assert recording.nodes[chosen].repair == recording.nodes[0].visit.choices[-1]
+    page.keyboard.press("ArrowUp")
+    assert shown(page) != chosen
+    page.click("#to-below")
+    assert shown(page) == chosen
+    page.locator("#tree .dead").first.click()
+    assert recording.nodes[shown(page)].dead_end in page.inner_text(".dead-end")
+
+
+def test_hovering_explains_links_and_orderings(page, explore):
+    explore("sussman", inference=PLAIN)
+    page.click("#show-run")
+    for kind, words in (("link", " gives "), ("ordering", " threatens ")):
+        wire = page.locator(f"#plan-picture .wire.{kind}").first
+        middle = wire.locator(".hit").evaluate(
+            """path => {
+                const half = path.getPointAtLength(path.getTotalLength() / 2);
+                const { x, y } = half.matrixTransform(path.getScreenCTM());
+                return [x, y];
+            }"""
+        )
+        page.mouse.move(*middle)
+        assert page.inner_text("#run .explanation") == wire.get_attribute("aria-label")
+        assert words in page.inner_text("#run .explanation")
+
+
+def test_only_enabled_steps_run(page, explore):
+    _, result = explore("socks-and-shoes")
+    page.click("#show-run")
+    steps = {str(step): step for step in result.plan.steps}
+    card(page, steps["left-shoe"]).click(force=True)
+    assert state(page) == set()
+    for name in ("right-sock", "left-sock", "left-shoe"):
+        card(page, steps[name]).click()
+    assert state(page) == {"right-sock-on", "left-sock-on", "left-shoe-on"}
+    assert "does not hold" in page.inner_text("#progress")
+    card(page, steps["right-shoe"]).click()
+    assert "The goal holds" in page.inner_text("#progress")
+    page.click("#undo")
+    assert page.locator("#ready button").all_inner_texts() == ["right-shoe"]
+    page.click("#restart")
+    assert state(page) == set()
+
+
+def tasks_to_run():
+    halve = Action("halve", pre="level > 1 or level < -1", eff="level /= -2, sum -= level")
+    yield Task([halve], "level = 3, sum = 0", "level < 1, level > 0")
+    yield from map(domains.load, ("briefcase", "logistics-fuel"))
+    rng = random.Random(3)
+    yield from (random_task(rng, kind) for kind in ("adl", "counters") * 4)
+
+
+def test_the_state_agrees_with_the_simulator_in_any_order(page, explore):
+    ran = 0
+    for task in tasks_to_run():
+        plan = explore(task, "auto", max_nodes=1, limit=1, node_limit=2000)[1].plan
+        if plan is None:
+            continue
+        page.click("#show-run")
+        order = next(plan.sample_linearizations(seed=1))
+        states = simulate(task, [(step.action, step.args) for step in order]).states
+        for step, expected in zip(order, states[1:], strict=True):
+            card(page, step).click()
+            atoms = {str(a) for a in expected.atoms if a.predicate not in task.static_predicates}
+            values = {f"{fluent} = {value}" for fluent, value in expected.values.items()}
+            changed = {f"{f} = {v}" for f, v in expected.values.items() if v != task.values.get(f)}
+            assert atoms | changed <= state(page) <= atoms | values
+            ran += 1
+        assert "The goal holds" in page.inner_text("#progress")
+    assert ran > 10
+
+
+def test_the_plan_runs_from_the_keyboard_alone(page, explore):
+    explore("sussman")
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    page.keyboard.press("Tab")
+    assert page.inner_text("#run .explanation") == page.get_attribute(":focus", "aria-label")
+    while page.get_attribute(":focus", "aria-disabled") != "false":
+        page.keyboard.press("Tab")
+    for key in ("Enter", "ArrowRight", "ArrowRight"):
+        page.keyboard.press(key)
+    assert {"on(a, b)", "on(b, c)"} <= state(page)
+    page.keyboard.press("ArrowLeft")
+    assert "on(a, b)" not in state(page)
+
+
+def test_it_fits_a_phone(page, explore):
+    page.set_viewport_size({"width": 360, "height": 740})
+    recording, _ = explore("shopping")
+    page.click("#to-child")
+    assert shown(page) == recording.path()[1].number
+    for view in ("search", "run"):
+        page.click(f"#show-{view}")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.locator("#ready button").first.click()
+    assert page.inner_text("#progress").startswith("1 of")
+
+
+def test_a_capped_search_says_so_and_still_runs_its_plan(page, explore):
+    explore("logistics", limit=6)
+    assert "capped" in page.inner_text("#notice")
+    assert page.locator("#tree g").count() == 6
+    page.click("#show-run")
+    assert page.locator("#ready button").count()
+
+
+def test_searches_without_a_tree_or_without_a_plan(page, explore):
+    explore("sussman", "forward")
+    assert page.is_disabled("#show-search")
+    assert page.is_visible("#plan-picture")
+    explore("logistics", node_limit=3)
+    assert page.is_disabled("#show-run")
+    assert "No plan was found" in page.inner_text("header")
+
+
+def test_variables_and_bindings_are_shown(page, explore):
+    recording, _ = explore("sussman", lifted=True)
+    node = next(node for node in recording.path() if node.plan.bindings.domains)
+    page.click(f'#tree [data-node="{node.number}"]')
+    variable = node.plan.bindings.domains[0][0]
+    assert variable in page.inner_text("#details")
+    assert variable in page.text_content("#node-picture")
+
+
+def test_odd_names_are_text(page, explore):
+    explore(odd_task())
+    assert page.inner_text("h1") == "</script><b>&"
+    page.keyboard.press("End")
+    assert set(ODD_NAMES) <= set(page.locator("#node-picture .step text").all_text_contents())
+    page.click("#show-run")
+    for _ in range(len(ODD_NAMES) + 1):
+        page.keyboard.press("ArrowRight")
+    assert "</script>" in page.inner_text("#done")
+
+
+@pytest.mark.parametrize("name", ["sussman", "logistics:4"])
+def test_text_as_a_browser_sets_it_never_overlaps(page, name):
+    page.set_content(render(solved(name), effects=True).decode())
+    boxes = page.locator("text").evaluate_all(
+        """all => all.map(text => text.getBBox())
+            .map(b => [b.x, b.y + 2, b.x + b.width, b.y + b.height - 2])"""
+    )
+    assert not [
+        (a, b)
+        for a, b in combinations(boxes, 2)
+        if a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+    ]
