@@ -12,7 +12,7 @@ from pop.counters.compiler import Compiler
 from pop.counters.exploration import explore_ranges
 from pop.counters.ranges import OutOfRange, estimate_ranges
 from pop.errors import PopError
-from pop.flexibility.generalization import generalize
+from pop.flexibility import eog
 from pop.limits import Budget
 from pop.model.formulas import (
     TRUE,
@@ -58,7 +58,7 @@ class Encoding:
         still_open = tuple(each for each in conditions if each.condition != TRUE)
         decoded = PartialPlan(self.source, steps, orderings, links, still_open)
         if self._needs_new_links(plan, decoded):
-            return generalize(self.source, decoded.linearize())
+            return eog(self.source, decoded.calls())
         return evolve(decoded, bindings=self._bindings(plan, decoded))
 
     def decode_part(self, part: Part) -> Part:
