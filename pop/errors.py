@@ -26,8 +26,17 @@ class Position:
 
     def excerpt(self, margin: int = 60) -> str:
         """The line, cut to `margin` characters on either side, with a caret under the column."""
-        left, right = self.text[: self.column - 1][-margin:], self.text[self.column - 1 :][:margin]
-        indent = "".join(c if c == "\t" else " " for c in left)
+        from unicodedata import combining, east_asian_width
+
+        left, right = (
+            "".join(c if c.isprintable() or c == "\t" else " " for c in side)
+            for side in (
+                self.text[: self.column - 1][-margin:],
+                self.text[self.column - 1 :][:margin],
+            )
+        )
+        widths = (0 if combining(c) else 1 + (east_asian_width(c) in "WF") for c in left)
+        indent = "".join(c if c == "\t" else " " * n for c, n in zip(left, widths, strict=True))
         return f"  {left}{right}\n  {indent}^"
 
 
@@ -53,7 +62,9 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """An ending for a message that suggests the nearest known word, or nothing."""
     from difflib import get_close_matches  # only mistakes pay for the import
 
-    matches = get_close_matches(word, sorted(known), n=1)
+    # A slip leaves the length nearly alone, and comparing every name of a large task is slow.
+    near = sorted(known, key=lambda name: (abs(len(name) - len(word)), name))[:5000]
+    matches = get_close_matches(word, near, n=1) if len(word) <= 100 else []
     return f"; did you mean '{matches[0]}'?" if matches else ""
 
 

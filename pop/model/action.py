@@ -128,3 +128,9 @@ class Action:
         effects = ", ".join(map(str, self.effects))
         cost = "" if self.cost == 1 else f", cost={str(self.cost)!r}"
         return f"Action({str(self)!r}, pre={str(self.precondition)!r}, eff={effects!r}{cost})"
+
+
+def counters_of(actions: Iterable[Action]) -> frozenset[str]:
+    """The functions that some of `actions` update."""
+    changes = (effect.change for action in actions for effect in action.effects)
+    return frozenset(change.fluent.name for change in changes if isinstance(change, Update))

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, NoReturn
 
 from pop.errors import UnsupportedError, arity_message, did_you_mean
-from pop.model.action import Action
+from pop.model.action import Action, counters_of
 from pop.model.costs import CostRules
-from pop.model.effects import Update
 from pop.model.formulas import (
     EQUALS,
     OBJECT,
@@ -16,7 +15,6 @@ from pop.model.formulas import (
     Fluent,
     Formula,
     Literal,
-    Number,
     Variable,
     bound_variables,
     fluents_in,
@@ -27,7 +25,7 @@ from pop.model.formulas import (
 from pop.model.given import Given
 from pop.model.hierarchy import Hierarchy, cycle_message
 from pop.model.notation import Places
-from pop.model.slips import intended
+from pop.model.slips import KnownNames
 
 _Signatures = dict[str, tuple[Variable, ...]]
 
@@ -71,10 +69,11 @@ class Declarations:
         if free := free_variables(self.goal):
             self.goal = Exists(tuple(map(Variable, free)), self.goal)
         self._uses = list(self._all_uses())
-        self._check_costs(self.values)
+        self._check_costs()
 
     def _all_uses(self) -> Iterator[_Use]:
-        for fact in (*self.init, *self.values):
+        facts: list[Atom | Fluent] = [*self.init, *self.values]
+        for fact in facts:
             yield _Use(fact, "makes", "init", self._init_places)
         for action in self.actions:
             for part, role in _parts_of(action):
@@ -82,9 +81,8 @@ class Declarations:
         for part in _read_by(self.goal):
             yield _Use(part, "reads", "goal", self._goal_places)
 
-    def _check_costs(self, values: Mapping[Fluent, Number]) -> None:
-        changes = (effect.change for action in self.actions for effect in action.effects)
-        rules = CostRules(values, {c.fluent.name for c in changes if isinstance(c, Update)})
+    def _check_costs(self) -> None:
+        rules = CostRules(self.values, counters_of(self.actions))
         for action in self.actions:
             if why := rules.objection(action.cost):
                 raise UnsupportedError(f"cost of {action.name}: {why}")
@@ -108,12 +106,13 @@ class Declarations:
         constants = list(self._constants())
         initial = dict.fromkeys(name for use, name in constants if use.owner == "init")
         wanted = {name for use, name in constants if use.owner == "goal"}
+        known = KnownNames(initial)
         for use, name in constants:
             if name in initial or not use.written:
                 continue
             if name not in wanted and (hint := self._variable_hint(use, name)):
                 use.fail(f"unknown object '{name}'{hint}", name)
-            if other := intended(name, initial):
+            if other := known.intended(name):
                 message = f"'{name}' is not in the initial state; did you mean '{other}'?"
                 use.fail(f"{message} If not, list all objects in objects=", name)
         return {name: (OBJECT,) for _, name in constants}
@@ -215,12 +214,14 @@ def _check_predicate_spelling(atoms: list[_Use], declared: _Signatures) -> None:
     escape = "If it is meant, list it in predicates="
     suspects = {use.name: use for use in reversed(atoms) if use.written}
     # A name that is both made and read elsewhere is the surest sign of what was meant.
-    for candidates in ([name for name in made if name in read], made):
-        for name, use in suspects.items():
-            if name not in made and (other := intended(name, candidates)):
-                use.fail(f"nothing makes '{name}' true; did you mean '{other}'? {escape}")
-            if name not in read and (other := intended(name, (n for n in candidates if n in read))):
-                use.fail(f"no condition reads '{name}'; did you mean '{other}'? {escape}")
+    sound = KnownNames(name for name in made if name in read)
+    for name, use in suspects.items():
+        if name not in read and (other := sound.intended(name)):
+            use.fail(f"no condition reads '{name}'; did you mean '{other}'? {escape}")
+    possible = KnownNames(made)
+    for name, use in suspects.items():
+        if name not in made and (other := sound.intended(name) or possible.intended(name)):
+            use.fail(f"nothing makes '{name}' true; did you mean '{other}'? {escape}")
     for name, use in suspects.items():
         if declared and name not in made:
             use.fail(f"unknown predicate '{name}'{did_you_mean(name, made)}")

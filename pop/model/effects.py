@@ -78,8 +78,12 @@ class Effect:
 def when(condition: Formula, effects: Iterable[Effect]) -> list[Effect]:
     """`effects`, each happening only if `condition` held."""
     outer = set(free_variables(condition))
+
+    def both(inner: Formula) -> Formula:
+        return condition if inner is TRUE else conjunction([condition, inner])
+
     return [
-        Effect(effect.change, conjunction([condition, effect.condition]), effect.variables)
+        Effect(effect.change, both(effect.condition), effect.variables)
         for effect in (_apart(effect, outer) for effect in effects)
     ]
 

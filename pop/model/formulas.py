@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
 from pop.model.names import call_text as call_text  # noqa: PLC0414 - exported beside the atoms
 from pop.model.names import name_text
@@ -147,20 +147,27 @@ _OPPOSITE = {"<": ">=", "<=": ">", "=": "!=", "!=": "=", ">=": "<", ">": "<="}
 
 @frozen
 class Comparison:
-    """One of `< <= = != >= >` on two expressions. It is false where either has no value."""
+    """One of `< <= = != >= >` on two expressions.
+
+    Where either has no value it is false, and so is its negation. Only `complement` makes one that
+    is true there instead, which `or_undefined` marks.
+    """
 
     operator: str
     left: Expression
     right: Expression
+    or_undefined: bool = field(default=False, repr=False)
 
     def substitute(self, values: Substitution) -> Comparison:
         left, right = (substitute_expression(e, values) for e in (self.left, self.right))
-        return Comparison(self.operator, left, right)
+        return Comparison(self.operator, left, right, self.or_undefined)
 
     def negated(self) -> Comparison:
         return Comparison(_OPPOSITE[self.operator], self.left, self.right)
 
     def __str__(self) -> str:
+        if self.or_undefined:
+            return f"~({self.negated()})"
         bare = all(isinstance(side, Fluent) and not side.args for side in (self.left, self.right))
         if bare and self.operator in ("=", "!="):  # `a = b` would compare two objects
             left, right = (str(side).removesuffix("()") for side in (self.left, self.right))
@@ -266,6 +273,20 @@ def disjunction(parts: Iterable[Formula]) -> Formula:
     return next(iter(flat)) if len(flat) == 1 else Or(tuple(flat))
 
 
+def complement(formula: Formula) -> Formula:
+    """The formula that is true exactly where `formula` is not, even if a fluent has no value."""
+    if isinstance(formula, Literal):
+        return formula.negated()
+    if isinstance(formula, Comparison):
+        sign = _OPPOSITE[formula.operator]
+        return Comparison(sign, formula.left, formula.right, not formula.or_undefined)
+    if isinstance(formula, Exists | Forall):
+        dual = Forall if isinstance(formula, Exists) else Exists
+        return dual(formula.variables, complement(formula.body))
+    join = disjunction if isinstance(formula, And) else conjunction
+    return join([complement(part) for part in formula.parts])
+
+
 def leaves(formula: Formula) -> Iterator[Literal | Comparison]:
     """Every literal and comparison in a formula, left to right."""
     if isinstance(formula, And | Or):
@@ -304,3 +325,18 @@ def bound_variables(formula: Formula) -> Iterator[Variable]:
     elif isinstance(formula, Exists | Forall):
         yield from formula.variables
         yield from bound_variables(formula.body)
+
+
+def nesting(whole: Formula | Expression) -> int:
+    """How many connectives, quantifiers and operators stand above the deepest leaf."""
+    depth, level = -1, [whole]
+    while level:
+        depth, parents, level = depth + 1, level, []
+        for parent in parents:
+            if isinstance(parent, And | Or):
+                level += parent.parts
+            elif isinstance(parent, Exists | Forall):
+                level.append(parent.body)
+            elif isinstance(parent, Comparison | Arithmetic):
+                level += (parent.left, parent.right)
+    return depth

@@ -128,7 +128,7 @@ class Given:
         if isinstance(given, Exists | Forall):
             variables, body = self.variables(given.variables), self._formula(given.body, depth + 1)
             return type(given)(variables, body) if variables else body
-        if not isinstance(given, Comparison):
+        if not isinstance(given, Comparison) or given.or_undefined:
             self._wrong("a condition", given)
         sign = self._sign(given.operator, COMPARE)
         return Comparison(sign, self.expression(given.left), self.expression(given.right))

@@ -23,6 +23,7 @@ from pop.model.formulas import (
     Or,
     Substitution,
     Variable,
+    complement,
     conjunction,
     conjuncts,
     disjunction,
@@ -66,7 +67,7 @@ class Expansion:
         effects = []
         for change, condition in self._changes(action.effects, values):
             if change is None:  # its amount has no value, so the step must not set it off
-                needs.append(condition.negated())
+                needs.append(complement(condition))
             else:
                 effects.append(Effect(change, condition))
         cost = self._expression(action.cost, values)
@@ -170,9 +171,9 @@ class Expansion:
     def _comparison(self, comparison: Comparison, values: Substitution) -> Formula:
         left, right = (self._expression(e, values) for e in (comparison.left, comparison.right))
         if left is None or right is None:
-            return FALSE
+            return TRUE if comparison.or_undefined else FALSE
         if isinstance(left, Fluent | Arithmetic) or isinstance(right, Fluent | Arithmetic):
-            return Comparison(comparison.operator, left, right)
+            return Comparison(comparison.operator, left, right, comparison.or_undefined)
         return TRUE if COMPARE[comparison.operator](left, right) else FALSE
 
     def _expression(self, expression: Expression, values: Substitution) -> Expression | None:
@@ -209,7 +210,7 @@ def _let_adds_win(effects: list[Effect]) -> tuple[Effect, ...]:
         elif change.positive or change.atom not in adds:
             settled[effect] = effect
         elif effect.condition not in adds[change.atom]:
-            unless = [condition.negated() for condition in adds[change.atom]]
+            unless = [complement(condition) for condition in adds[change.atom]]
             condition = conjunction([effect.condition, *unless])
             if condition != FALSE:
                 settled[effect] = Effect(change, condition)

@@ -26,6 +26,7 @@ from pop.model.formulas import (
     conjunction,
     disjunction,
     is_variable,
+    nesting,
 )
 from pop.model.names import KEYWORDS
 from pop.model.numbers import NUMERAL, arithmetic, negative, parse_number
@@ -87,7 +88,10 @@ def parse_calls(text: str, source: str = "<steps>") -> list[tuple[str, tuple[str
 
 
 class Parser(Scanner):
-    """Reads one string by precedence climbing."""
+    """Reads one string by precedence climbing.
+
+    `depth` bounds the recursion. It counts half levels: one for an operator, one for a bracket.
+    """
 
     def __init__(self, text: str, source: str, places: Places | None = None) -> None:
         super().__init__(text, source)
@@ -131,23 +135,21 @@ class Parser(Scanner):
         start = self.offset
         left = self._operand(depth)
         while (strength := _STRENGTH.get(sign := self._next_operator(), -1)) >= weakest:
-            if strength in (_OR, _AND):
-                parts = [self._as_formula(left, start)]
-                while self._next_operator() == sign:
-                    self.take(self.peek())
-                    parts.append(self._condition(strength + 1, depth))
-                left = disjunction(parts) if sign == "or" else conjunction(parts)
-                continue
             self.take(self.peek())
-            depth += 1
-            if strength == _IMPLIES:
+            if strength in (_OR, _AND):
+                parts = [self._as_formula(left, start), self._condition(strength + 1, depth + 1)]
+                while self._next_operator() == sign and self.take(self.peek()):
+                    parts.append(self._condition(strength + 1, depth + 1))
+                left = disjunction(parts) if sign == "or" else conjunction(parts)
+            elif strength == _IMPLIES:
                 premise = self._as_formula(left, start)
-                left = disjunction([premise.negated(), self._condition(_IMPLIES, depth)])
+                left = disjunction([premise.negated(), self._condition(_IMPLIES, depth + 1)])
             elif strength == _COMPARE:
-                left = self._relation(sign, left, start, depth)
+                left = self._relation(sign, left, start, depth + 1)
             else:
                 first = self._as_expression(left, start)
-                left = arithmetic(sign, first, self.expression(strength + 1, depth))
+                left = arithmetic(sign, first, self.expression(strength + 1, depth + 1))
+            self.check_nesting(nesting(left))
         return left
 
     def _relation(self, sign: str, left: _Operand, start: int, depth: int) -> Formula:
@@ -163,7 +165,7 @@ class Parser(Scanner):
         )
 
     def _operand(self, depth: int) -> _Operand:
-        self.check_depth(depth)
+        self.check_nesting(depth // 2)
         if self.take("~", "not", "!", "¬"):
             return self._condition(_COMPARE, depth + 1).negated()
         if self.take("-"):
@@ -181,7 +183,7 @@ class Parser(Scanner):
             self.expected("a condition")
         variables = self._bound()
         self.open("the formula in parentheses")
-        body = self.formula(depth + 1)
+        body = self.formula(depth + 2)
         self.close()
         return Forall(variables, body) if word == "forall" else Exists(variables, body)
 
@@ -190,7 +192,8 @@ class Parser(Scanner):
         start = self.offset
         inner = self._operation(_IMPLIES, depth)
         if self.take(","):
-            inner = conjunction([self._as_formula(inner, start), self.formula(depth)])
+            inner = conjunction([self._as_formula(inner, start), self.formula(depth + 1)])
+            self.check_nesting(nesting(inner))
         self.close()
         return inner
 
@@ -246,19 +249,19 @@ class Parser(Scanner):
         return [effect for group in groups for effect in group]
 
     def _effect(self, depth: int) -> list[Effect]:
-        self.check_depth(depth)
+        self.check_nesting(depth // 2)
         if self.peek() == "(":
             self.open()
-            effects = self.effects(depth + 1)
+            effects = self.effects(depth + 2)
             self.close()
             return effects
         if not self.text.startswith("forall(", self.offset) and self.take("forall"):
-            return for_all(self._bound(), self._effect(depth + (self.peek() != "(")))
+            return for_all(self._bound(), self._effect(depth + 1))
         if self.take("when"):
             self.open("the condition in parentheses")
-            condition = self.formula(depth + 1)
+            condition = self.formula(depth + 2)
             self.close()
-            return when(condition, self._effect(depth + (self.peek() != "(")))
+            return when(condition, self._effect(depth + 1))
         start = self.offset
         target = self._operand(depth)
         if sign := self.take(":=", "+=", "-=", "*=", "/="):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
 from pop.errors import UnsupportedError
-from pop.model.formulas import Arithmetic, Expression, Fluent, Number
+from pop.model.formulas import Arithmetic, Comparison, Expression, Fluent, Number
 
 MAX_DIGITS = 1000
 
@@ -90,3 +90,11 @@ def evaluate(expression: Expression, values: Mapping[Fluent, Number]) -> Number 
         return expression
     left, right = evaluate(expression.left, values), evaluate(expression.right, values)
     return None if left is None or right is None else calculate(expression.operator, left, right)
+
+
+def compare(comparison: Comparison, values: Mapping[Fluent, Number]) -> bool:
+    """The truth of a ground comparison."""
+    left, right = evaluate(comparison.left, values), evaluate(comparison.right, values)
+    if left is None or right is None:
+        return comparison.or_undefined
+    return COMPARE[comparison.operator](left, right)

@@ -87,7 +87,7 @@ class Scanner:
         if self.peek():
             self.expected("','")
 
-    def check_depth(self, depth: int) -> None:
+    def check_nesting(self, depth: int) -> None:
         if depth > MAX_NESTING:
             message = f"this is nested deeper than the limit of {MAX_NESTING}"
             raise UnsupportedError(message, self.place().position())

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from attrs import field, frozen
 
 from pop.errors import PopError, arity_message, did_you_mean
-from pop.model.action import Action, Conditions
-from pop.model.effects import Update
+from pop.model.action import Action, Conditions, counters_of
 from pop.model.formulas import OBJECT, Atom, Fluent, Formula, Literal, Number, Variable
 from pop.model.hierarchy import Hierarchy
 from pop.model.instances import Expansion, Instance
@@ -140,8 +139,7 @@ class Task:
     @cached_property
     def counters(self) -> frozenset[str]:
         """The functions that some action updates. All others are static."""
-        changes = (effect.change for action in self.actions for effect in action.effects)
-        return frozenset(change.fluent.name for change in changes if isinstance(change, Update))
+        return counters_of(self.actions)
 
     @property
     def has_counters(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from pop.model.action import Action
+from pop.model.action import Action, counters_of
 from pop.model.costs import CostRules
 from pop.model.effects import Effect, Update
 from pop.model.formulas import (
@@ -16,8 +16,8 @@ from pop.model.formulas import (
     fluents_in,
     leaves,
 )
-from pop.model.numbers import evaluate, folded
-from pop.pddl.syntax import Mistake, Node, Refusal, check_length, head, show, word_at
+from pop.model.numbers import evaluate, folded, parse_number
+from pop.pddl.syntax import Mistake, Node, Refusal, check_length, show, word_at
 from pop.pddl.vocabulary import TOTAL_COST, Vocabulary
 
 
@@ -31,6 +31,7 @@ class Metric:
     def __init__(
         self, section: Node | None, vocabulary: Vocabulary, actions: list[Action], goal: Formula
     ) -> None:
+        self._section = section
         self._actions = actions
         self.counter = self._minimised(section, vocabulary) if section else None
         self._counts = self.counter is not None
@@ -42,8 +43,7 @@ class Metric:
             if plain and not self._is_read(TOTAL_COST, goal):
                 self.counter = TOTAL_COST
 
-    @staticmethod
-    def _minimised(section: Node, vocabulary: Vocabulary) -> str | None:
+    def _minimised(self, section: Node, vocabulary: Vocabulary) -> str | None:
         direction = word_at(section, 1, "'minimize'")
         if direction == "maximize":
             raise Refusal("a metric to maximize is not supported", section, 1)
@@ -51,11 +51,9 @@ class Metric:
             raise Mistake(f"expected 'minimize', but found {show(direction)}", section, 1)
         check_length(section, 3, "(:metric minimize (total-cost))")
         item = section[2]
-        if item in ("total-time", ["total-time"]) and "total-time" not in vocabulary.functions:
+        if item in ("total-time", ["total-time"]) and not any(self._effects_on("total-time")):
             return None  # each step takes one unit of time
-        if head(item) in ("+", "-", "*", "/", "is-violated") or (
-            isinstance(item, list) and item[1:]
-        ):
+        if len(item) > 1 if isinstance(item, list) else parse_number(item) is not None:
             raise Refusal(
                 f"the metric {show(item)} is not supported; minimize total-time, or one function"
                 " without arguments such as (total-cost)",
@@ -86,8 +84,10 @@ class Metric:
         """The actions with their costs, and without the counter. `updates` are their sources."""
         if self.counter is None:
             return self._actions
-        changes = (effect.change for action in self._actions for effect in action.effects)
-        rules = CostRules(values, {c.fluent.name for c in changes if isinstance(c, Update)})
+        # Competition files leave out the first value of total-cost, and mean zero.
+        if self._section and self.counter != TOTAL_COST and Fluent(self.counter) not in values:
+            raise Mistake(f"the metric's '{self.counter}' has no value in :init", self._section, 2)
+        rules = CostRules(values, counters_of(self._actions))
         origins = iter(updates)
         return [self._priced(action, rules, origins) for action in self._actions]
 

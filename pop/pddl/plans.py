@@ -56,7 +56,8 @@ class _PlanReader:
         self._objects = _by_spelling(task.objects)
 
     def calls(self, budget: Budget | None) -> list[Call]:
-        calls, times = [], []
+        calls = []
+        times: list[str | None] = []
         for step in self._steps():
             if budget:
                 budget.check()

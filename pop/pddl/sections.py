@@ -66,7 +66,8 @@ class Definition(NamedTuple):
 
 def definitions(document: Document) -> dict[str, Node]:
     """The `(define ...)` of each kind in a file. One file may hold a domain and a problem."""
-    forms, found = document.forms, {}
+    forms = document.forms
+    found: dict[str, Node] = {}
     if not forms:
         what = "holds only comments" if document.text.strip() else "is empty"
         raise PopError(f"the file {what}", Position.at(document.source, document.text, 0))

@@ -45,12 +45,13 @@ class Document:
     def __init__(self, source: str, text: str, budget: Budget) -> None:
         self.source = source
         self.text = with_plain_line_ends(text)
-        self.forms = self._parse(budget)
+        self._budget = budget
+        self.forms = self._parse()
 
-    def _parse(self, budget: Budget) -> Node:
+    def _parse(self) -> Node:
         stack: list[Node] = [[]]
         for block in _blocks(self.text):
-            budget.check()
+            self._budget.check()
             first, *chunks = block.split("(")
             if not self._close(stack, first.split(")")):
                 raise self._unbalanced()
@@ -87,6 +88,7 @@ class Document:
 
     def _tokens(self, start: int) -> Iterator[tuple[str, int]]:
         for match in re.compile(_TOKEN).finditer(self._blanked(), start):
+            self._budget.check()
             yield match[0].lower(), match.start()
 
     def _blanked(self) -> str:
@@ -142,8 +144,8 @@ def head(item: Item) -> str:
 def show(item: Item) -> str:
     """An item, briefly, for a message."""
     if isinstance(item, str):
-        return f"'{item}'" if len(item) <= 60 else f"'{item[:60]}...'"
-    return f"'({head(item)[:60]}{' ...' if len(item) > bool(head(item)) else ''})'"
+        return repr(item if len(item) <= 60 else f"{item[:60]}...")
+    return repr(f"({head(item)[:60]}{' ...' if len(item) > bool(head(item)) else ''})")
 
 
 def word_at(node: Node, index: int, what: str) -> str:
@@ -160,7 +162,7 @@ def name_at(node: Node, index: int, what: str) -> str:
     """The name that must stand at `index`."""
     word = word_at(node, index, what)
     if word[0] in "?:" or word == "-" or not word.isprintable():
-        raise Mistake(f"expected {what}, but found {word!r}", node, index)
+        raise Mistake(f"expected {what}, but found {show(word)}", node, index)
     if "," in word:
         raise Mistake("PDDL separates names with spaces, not commas", node, index)
     return word

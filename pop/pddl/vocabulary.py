@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from pop.errors import arity_message, did_you_mean
 from pop.limits import Budget
-from pop.model.formulas import OBJECT, Atom, Fluent, Variable
+from pop.model.formulas import EQUALS, OBJECT, Atom, Fluent, Variable
 from pop.model.hierarchy import Hierarchy, cycle_message
 from pop.pddl.syntax import Mistake, Node, Refusal, head, list_at, name_at, show, word_at
 
@@ -62,7 +62,9 @@ class Vocabulary:
 
     def declare_predicates(self, section: Node) -> None:
         for index in range(1, len(section)):
-            self._declare(self.predicates, list_at(section, index, "a predicate"), "a predicate")
+            node = list_at(section, index, "a predicate")
+            if head(node) != EQUALS:  # which some old domains declare
+                self._declare(self.predicates, node, "a predicate")
 
     def declare_functions(self, section: Node) -> None:
         for index, types in self._typed_list(section, 1, declared=False, default="number"):

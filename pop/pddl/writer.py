@@ -45,6 +45,11 @@ def write_problem(task: Task) -> str:
     return _Writer(task).problem()
 
 
+def _title(name: str) -> str:
+    """The name of a domain or problem. Other readers take those two words as keywords."""
+    return f"the-{name}" if name.lower() in ("domain", "problem") else spell(name.lstrip("?"))
+
+
 def _form(*words: str) -> str:
     return f"({' '.join(filter(None, words))})"
 
@@ -62,6 +67,7 @@ def _definition(title: str, sections: Iterable[str]) -> str:
 class _Writer:
     def __init__(self, task: Task) -> None:
         self._task = task
+        self._domain_name = _title(task.domain_name)
         self._priced = any(action.cost != 1 for action in task.actions)
         self._types = {OBJECT: OBJECT} | spellings(task.types, {OBJECT, "either", "number"})
         self._objects = spellings(task.objects)
@@ -94,7 +100,7 @@ class _Writer:
         predicates = (self._signature(self._predicates[p], a) for p, a in task.predicates.items())
         constants = {name: types for name, types in task.objects.items() if name in self._constants}
         return _definition(
-            _form("domain", spell(task.domain_name.lstrip("?"))),
+            _form("domain", self._domain_name),
             [
                 _form(":requirements", *(f":{flag}" for flag in self._needs)),
                 _section(":types", self._typed(task.types, self._types)),
@@ -115,9 +121,9 @@ class _Writer:
         if self._priced:
             facts.append(f"(= ({TOTAL_COST}) 0)")
         return _definition(
-            _form("problem", spell(task.name.lstrip("?"))),
+            _form("problem", _title(task.name)),
             [
-                _form(":domain", spell(task.domain_name.lstrip("?"))),
+                _form(":domain", self._domain_name),
                 _section(":objects", self._typed(objects, self._objects)),
                 _section(":init", facts) or "(:init)",
                 f"(:goal {self._goal})",

@@ -27,7 +27,7 @@ from pop.model.formulas import (
     free_variables,
     substitute_expression,
 )
-from pop.model.numbers import COMPARE, evaluate, number_text
+from pop.model.numbers import compare, evaluate, number_text
 
 if TYPE_CHECKING:
     from pop.limits import Budget
@@ -84,8 +84,7 @@ class World:
                 return (atom.args[0] == atom.args[1]) == formula.positive
             return (atom in self.atoms or self._states_value(atom)) == formula.positive
         if isinstance(formula, Comparison):
-            left, right = self.value(formula.left, binding), self.value(formula.right, binding)
-            return left is not None and right is not None and COMPARE[formula.operator](left, right)
+            return compare(formula.substitute(binding), self.values)
         if isinstance(formula, And):
             return all(self.holds(part, binding) for part in formula.parts)
         if isinstance(formula, Or):
@@ -98,7 +97,7 @@ class World:
     def _states_value(self, atom: Atom) -> bool:
         """Whether this is a causal link's `fuel(truck) = 60`, and right."""
         counter = atom.counter
-        return counter is not None and str(self.values.get(counter)) == atom.args[-1]
+        return counter is not None and str(self.values.get(counter, "undefined")) == atom.args[-1]
 
     def _counterexample(self, formula: Forall, binding: Substitution) -> Substitution | None:
         parts = disjuncts(formula.body)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from attrs import field, frozen
 
+from pop.errors import PopError
 from pop.model.action import Call
 from pop.model.formulas import Formula, Number, call_text
 from pop.model.numbers import exact, number_text
@@ -17,6 +18,18 @@ from pop.simulator.steps import Change, NotApplicableError, describe_false, take
 if TYPE_CHECKING:
     from pop.limits import Budget
     from pop.model.task import Task
+
+
+class _Step(Protocol):
+    """A step of a partial plan."""
+
+    @property
+    def action(self) -> str: ...
+    @property
+    def args(self) -> tuple[str, ...]: ...
+
+
+StepLike: TypeAlias = tuple[str, Sequence[str]] | str | _Step
 
 
 class Failure(NamedTuple):
@@ -66,12 +79,15 @@ class Simulation:
 
 def simulate(
     task: Task,
-    calls: Iterable[tuple[str, Sequence[str]] | str],
+    calls: Iterable[StepLike],
     budget: Budget | None = None,
     *,
     start: State | None = None,
 ) -> Simulation:
-    """Execute steps, each `("stack", ("a", "b"))` or `"stack(a, b)"`, and then test the goal."""
+    """Execute steps and then test the goal.
+
+    A step is `("stack", ("a", "b"))`, `"stack(a, b)"` or a step of a partial plan.
+    """
     steps = tuple(_calls(calls))
     start = start or initial_state(task)
     # One state is changed in place, so that a step's time does not grow with the state's size.
@@ -93,14 +109,20 @@ def simulate(
     return Simulation(steps, _unmet_goal(world, len(steps)), start, tuple(changes))
 
 
-def _calls(calls: Iterable[tuple[str, Sequence[str]] | str]) -> Iterable[Call]:
-    for call in [calls] if isinstance(calls, str) else calls:
-        if isinstance(call, str):
+def _calls(given: Iterable[StepLike]) -> Iterable[Call]:
+    if not isinstance(given, Iterable):
+        raise PopError("expected a sequence of steps; of a partial plan, give plan.linearize()")
+    for step in [given] if isinstance(given, str) else given:
+        if isinstance(step, str):
             from pop.model.notation import parse_calls
 
-            yield from parse_calls(call)
+            yield from parse_calls(step)
+        elif hasattr(step, "action") and hasattr(step, "args"):
+            yield step.action, step.args
+        elif isinstance(step, Sequence) and len(step) == 2 and not isinstance(step[1], str):
+            yield step[0], tuple(step[1])
         else:
-            yield call[0], tuple(call[1])
+            raise PopError(f"expected a step such as ('stack', ('a', 'b')), but got {step!r}")
 
 
 def _unmet_goal(world: World, length: int) -> Failure | None:
