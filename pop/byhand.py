@@ -10,7 +10,7 @@ from attrs import evolve, field, frozen
 from pop.counters import Encoding, encode
 from pop.errors import PopError
 from pop.grounding import Unreachable
-from pop.limits import Budget, LimitReached
+from pop.limits import Budget
 from pop.model.task import Task
 from pop.plans.parts import Flaw, Repair
 from pop.plans.plan import PartialPlan
@@ -19,11 +19,13 @@ from pop.pocl.setup import ground_space
 from pop.pocl.space import PlanSpace
 from pop.pocl.strategy import custom_strategy
 from pop.search.options import PLAIN, Inference, Options
-from pop.search.run import Run, finish
+from pop.search.run import Run, finish, within
 
 Part = TypeVar("Part", Flaw, Repair)
 
-_HINT_NODES = 3000  # visited in all, shared among a flaw's repairs
+# A flaw's repairs are searched from in turns, within this much work in all.
+_HINT_TURN = 20_000
+_HINT_WORK = 1_000_000
 
 
 @frozen(slots=False, eq=False)
@@ -83,13 +85,21 @@ class Draft:
         if not self.flaws:
             return None
         children = min(map(self._children, self.flaws), key=len)
-        nodes = max(_HINT_NODES // max(len(children), 1), 100)
-        costs = [(self._completion_cost(child, nodes), repair) for repair, child in children]
-        completed = [(cost, repair) for cost, repair in costs if cost is not None]
-        return min(completed, key=lambda pair: pair[0])[1] if completed else None
+        run = Run(self.plan.task)
+        strategy = custom_strategy(self._space, run.options)
+        searches = {
+            repair: refine_plans(self._space, child, strategy, run) for repair, child in children
+        }
+        for _ in range(_HINT_WORK // (_HINT_TURN * len(searches) or 1) + 1):
+            ends = {repair: finish(within(each, _HINT_TURN)) for repair, each in searches.items()}
+            if costs := {repair: self._space.cost(end) for repair, end in ends.items() if end}:
+                return min(costs, key=costs.__getitem__)
+        return None
 
     def _repr_mimebundle_(self, **options: object) -> object:
-        return self.plan._repr_mimebundle_(**options)
+        from pop.visualize import notebook_bundle
+
+        return notebook_bundle(self)
 
     @cached_property
     def _known_children(self) -> dict[Flaw, list[tuple[Repair, object]]]:
@@ -107,15 +117,6 @@ class Draft:
                 if (child := space.refine(node, own, repair)) is not None
             ]
         return self._known_children[flaw]
-
-    def _completion_cost(self, node: object, nodes: int) -> float | None:
-        run = Run(self.plan.task, budget=Budget(nodes=nodes))
-        strategy = custom_strategy(self._space, run.options)
-        try:
-            found = finish(refine_plans(self._space, node, strategy, run))
-        except LimitReached:
-            return None
-        return None if found is None else self._space.cost(found)
 
     def _decoded(self, part: Part) -> Part:
         return self._encoding.decode_part(part) if self._encoding else part

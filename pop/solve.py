@@ -12,7 +12,7 @@ from pop.limits import DEFAULT_MEMORY_LIMIT, Budget, LimitReached
 from pop.model.task import Task
 from pop.plans.plan import PartialPlan
 from pop.search.events import Event, Generated, Listener, Visited
-from pop.search.options import Options
+from pop.search.options import PLAIN, Options
 from pop.search.result import Result, Status
 from pop.search.run import Run, Search, finish
 from pop.simulator import simulate
@@ -74,7 +74,14 @@ def solve(
     if not isinstance(task, Task):
         raise PopError(f"solve needs a Task, not {task!r}")
     engine, settings = _settle(engine, options)
-    run = Run(task, settings, budget or Budget(time_limit, node_limit, memory_limit), listener)
+    budget = budget or Budget(time_limit, node_limit, memory_limit)
+    run = Run(
+        task,
+        settings,
+        budget,
+        listener,
+        prune=settings.start is None and settings.inference != PLAIN,
+    )
     try:
         result = _search(engine, run)
     except Unreachable as proof:
@@ -130,7 +137,8 @@ def _search(engine: str, run: Run) -> Result:
     encoding = encode(run.task, run.budget)
     run.task = encoding.task
     if run.options.start is not None:
-        run.options = evolve(run.options, start=encoding.encode_plan(run.options.start))
+        start = encoding.encode_plan(run.options.start, lifted=run.options.lifted)
+        run.options = evolve(run.options, start=start)
     if listener := run.listener:
         run.listener = lambda event: listener(_decoded(encoding, event))
     result = finish(search(run))

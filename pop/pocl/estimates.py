@@ -1,96 +1,93 @@
 """The additive heuristic's table: what each fact costs from a state when deletes are ignored."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
 from math import inf
 
-from pop.bitset import members
-from pop.grounding.task import Condition, GroundTask
-from pop.limits import Budget
+from pop.bitset import mask_of, members
+from pop.grounding.memo import Memo
+from pop.grounding.task import Condition
+from pop.heuristics.relaxation import NO_OPERATOR, Relaxation
 from pop.pocl.node import ALWAYS
-from pop.pocl.tables import Memo
 
 
 class Rules:
-    """The task as rules "these facts give those". Rule `i` is operator `i`, while those last.
+    """A relaxation's rules, indexed by fact. Those whose conditions are mutex never fire."""
 
-    Further rules are conditional effects, and the alternatives of each disjunction, which counts as
-    one more fact.
-    """
-
-    def __init__(self, ground: GroundTask, budget: Budget) -> None:
-        self.needs = [operator.pre for operator in ground.operators]
-        self.gives = [operator.add for operator in ground.operators]
-        self.steps = [1] * len(self.needs)
-        self.source = [(number, ALWAYS) for number in range(len(self.needs))]
-        self.fact_count = len(ground.facts)
-        self._disjunctions: dict[tuple[Condition, ...], int] = {}
-        for number, operator in enumerate(ground.operators):
-            if operator.disjunctions or operator.conditional:
-                budget.check()
-                pre = self.needs[number] = self._flat(Condition(operator.pre, operator.disjunctions))
-                for index, effect in enumerate(operator.conditional):
-                    needs = tuple(dict.fromkeys(pre + self._flat(effect.condition)))
-                    self._add(needs, effect.add, 1, (number, index))
-        self.users: list[list[int]] = [[] for _ in range(self.fact_count)]
-        self.adders: list[list[int]] = [[] for _ in range(self.fact_count)]
+    def __init__(self, relaxation: Relaxation, mutexes: Sequence[int]) -> None:
+        self.needs, self.gives, self.owner = relaxation.pre, relaxation.add, relaxation.owner
+        self.size = relaxation.size  # the facts, and after them a stand-in for each disjunction
+        self.steps = [int(owner != NO_OPERATOR) for owner in self.owner]
+        self.counts = [len(needs) for needs in self.needs]
+        self.users: list[list[int]] = [[] for _ in range(self.size)]
+        self.adders: list[list[int]] = [[] for _ in range(self.size)]
+        self.free = [rule for rule, count in enumerate(self.counts) if not count]
         for rule, needs in enumerate(self.needs):
             if not rule & 1023:
-                budget.check()
+                relaxation.budget.check()
+            if mutexes and len(needs) > 1 and _exclusive(needs, mutexes):
+                continue
             for fact in needs:
                 self.users[fact].append(rule)
             for fact in self.gives[rule]:
                 if fact not in needs:
                     self.adders[fact].append(rule)
-        self.sizes = [len(needs) for needs in self.needs]
-        self.free = [rule for rule, size in enumerate(self.sizes) if not size]
-        self.work = (sum(self.sizes) + sum(map(len, self.gives))) // 10 + self.fact_count
+        self.work = self.size + (sum(self.counts) + sum(map(len, self.gives))) // 12
 
-    def _flat(self, condition: Condition) -> tuple[int, ...]:
-        for ways in condition.disjunctions:
-            if ways not in self._disjunctions:
-                self._disjunctions[ways] = fact = self.fact_count
-                self.fact_count += 1
-                for way in ways:
-                    self._add(self._flat(way), (fact,), 0, (-1, ALWAYS))
-        either = map(self._disjunctions.__getitem__, condition.disjunctions)
-        return tuple(dict.fromkeys((*condition.facts, *either)))
+        self.effect: dict[int, int] = {}  # which conditional effect a further rule stands for
+        seen: Counter[int] = Counter()
+        for rule in range(len(relaxation.ground.operators), len(self.owner)):
+            self.effect[rule] = seen[self.owner[rule]]
+            seen[self.owner[rule]] += 1
 
-    def _add(
-        self, needs: tuple[int, ...], gives: tuple[int, ...], steps: int, source: tuple[int, int]
-    ) -> None:
-        self.needs.append(needs)
-        self.gives.append(gives)
-        self.steps.append(steps)
-        self.source.append(source)
+
+def _exclusive(needs: tuple[int, ...], mutexes: Sequence[int]) -> bool:
+    facts = [fact for fact in needs if fact < len(mutexes)]
+    together = mask_of(facts)
+    return any(mutexes[fact] & together for fact in facts)
 
 
 class Estimates:
     """Costs in steps from `state`, by all rules but the `banned`.
 
-    `effort` counts the open conditions on a fact's cheapest way, itself included. `renewal` is the
-    cost and effort of giving a fact by a new step, even if it holds in the state.
+    `ways` has the reachable rules for a fact, cheapest first. `effort` counts the open conditions on
+    its cheapest way, itself included. `renewal` is the cost and effort of giving it by a new step,
+    even if it holds in the state.
     """
 
     def __init__(self, rules: Rules, state: int, banned: Iterable[int] = ()) -> None:
         self.rules = rules
-        self.state = state
-        self.cost: list[float] = [inf] * rules.fact_count
-        self.supporter = [-1] * rules.fact_count
-        self._rule_cost = rules.steps.copy()
-        self._missing = rules.sizes.copy()
+        self.cost: list[float] = [inf] * rules.size
+        self.rule_cost = rule_cost = rules.steps.copy()
+        self.supporter = [-1] * rules.size
+        missing = rules.counts.copy()
         for rule in banned:
-            self._missing[rule] = -1
-        self._explore()
-        self.effort = Memo[int, float](self._effort)
-        self.renewal = Memo[int, tuple[float, float]](self._renewal)
-        self.ways = Memo[int, list[int]](self._ways)
+            missing[rule] = -1
+        self._explore(state, missing)
 
-    def _explore(self) -> None:
-        cost, supporter, total, missing = self.cost, self.supporter, self._rule_cost, self._missing
+        # No closure holds `self`: a search in stages drops hundreds of these, and at once.
+        self.effort = effort = _Efforts(rules, self.supporter)
+        self.ways = ways = Memo[int, list[int]](
+            lambda fact: sorted(
+                [rule for rule in rules.adders[fact] if not missing[rule]],
+                key=rule_cost.__getitem__,
+            )
+        )
+
+        def renewal(fact: int) -> tuple[float, float]:
+            if not ways[fact]:
+                return inf, inf
+            rule = ways[fact][0]
+            return rule_cost[rule], 1 + sum([effort[need] for need in rules.needs[rule]])
+
+        self.renewal = Memo(renewal)
+
+    def _explore(self, state: int, missing: list[int]) -> None:
+        cost, supporter, total = self.cost, self.supporter, self.rule_cost
         users, gives = self.rules.users, self.rules.gives
-        queue: list[tuple[float, int]] = [(0, fact) for fact in members(self.state)]
+        queue = [(0, fact) for fact in members(state)]
         for _, fact in queue:
             cost[fact] = 0
         for rule in self.rules.free:
@@ -98,14 +95,12 @@ class Estimates:
                 if total[rule] < cost[given]:
                     cost[given], supporter[given] = total[rule], rule
                     heappush(queue, (total[rule], given))
-        self.reached: list[int] = []  # cheapest first
         while queue:
             price, fact = heappop(queue)
             if price > cost[fact]:
                 continue
-            self.reached.append(fact)
             for rule in users[fact]:
-                total[rule] += price  # type: ignore[call-overload]
+                total[rule] += price
                 missing[rule] = left = missing[rule] - 1
                 if not left:
                     offer = total[rule]
@@ -114,48 +109,55 @@ class Estimates:
                             cost[given], supporter[given] = offer, rule
                             heappush(queue, (offer, given))
 
-    def _ways(self, fact: int) -> list[int]:
-        """The reachable rules that give a fact, cheapest first."""
-        missing = self._missing
-        usable = [rule for rule in self.rules.adders[fact] if not missing[rule]]
-        return sorted(usable, key=self._rule_cost.__getitem__)
-
     def achievers(self, fact: int) -> list[tuple[int, int]]:
-        """The operator and effect of each of those."""
-        return [self.rules.source[rule] for rule in self.ways[fact]]
-
-    def _renewal(self, fact: int) -> tuple[float, float]:
-        if not self.ways[fact]:
-            return inf, inf
-        rule = self.ways[fact][0]
-        return self._rule_cost[rule], 1 + sum(self.effort[need] for need in self.rules.needs[rule])
-
-    def _effort(self, fact: int) -> float:
-        effort, needs, supporter = self.effort, self.rules.needs, self.supporter
-        stack = [fact]  # not by recursion: a cheapest way may be thousands of steps long
-        while stack:
-            rule = supporter[stack[-1]]
-            before = needs[rule] if rule >= 0 else ()
-            if unknown := [need for need in before if need not in effort]:
-                stack += unknown
-            else:
-                effort[stack.pop()] = 1 + sum([effort[need] for need in before])
-        return effort[fact]
+        """The operator and the effect of each way to give a fact, cheapest first."""
+        owner, effect = self.rules.owner, self.rules.effect
+        return [(owner[rule], effect.get(rule, ALWAYS)) for rule in self.ways[fact]]
 
     def condition_cost(self, condition: Condition) -> float:
-        either = (min(map(self.condition_cost, ways), default=inf) for ways in condition.disjunctions)
-        return sum(self.cost[fact] for fact in condition.facts) + sum(either)
+        cost: float = sum(self.cost[fact] for fact in condition.facts)
+        for ways in condition.disjunctions:
+            cost += min(map(self.condition_cost, ways), default=inf)
+        return cost
+
+    def relaxed_plan(self, fact: int) -> list[int]:
+        """The operators on the cheapest way to a fact."""
+        facts, seen = [fact], {fact}
+        for each in facts:
+            if (rule := self.supporter[each]) >= 0:
+                facts += [need for need in self.rules.needs[rule] if need not in seen]
+                seen.update(self.rules.needs[rule])
+        rules = [rule for each in facts if (rule := self.supporter[each]) >= 0]
+        return [self.rules.owner[rule] for rule in rules if self.rules.steps[rule]]
 
     @cached_property
     def depth(self) -> list[float]:
-        """Each fact's cost by the max heuristic."""
-        depth = [0 if self.state >> fact & 1 else inf for fact in range(self.rules.fact_count)]
-        changed = True
+        """Each fact's cost by the max heuristic, lowered from the additive cost to a fixpoint."""
+        depth, changed = self.cost.copy(), True
+        cheapest_first = sorted(range(len(depth)), key=depth.__getitem__)
         while changed:
             changed = False
-            for fact in self.reached:
+            for fact in cheapest_first:
                 for rule in self.ways[fact]:
                     deepest = max((depth[need] for need in self.rules.needs[rule]), default=0)
                     if deepest + self.rules.steps[rule] < depth[fact]:
                         depth[fact], changed = deepest + self.rules.steps[rule], True
         return depth
+
+
+class _Efforts(dict[int, float]):
+    __slots__ = ("_needs", "_supporter")
+
+    def __init__(self, rules: Rules, supporter: list[int]) -> None:
+        self._needs, self._supporter = rules.needs, supporter
+
+    def __missing__(self, fact: int) -> float:
+        stack = [fact]  # not by recursion: a cheapest way may be thousands of steps long
+        while stack:
+            rule = self._supporter[stack[-1]]
+            before = self._needs[rule] if rule >= 0 else ()
+            if unknown := [need for need in before if need not in self]:
+                stack += unknown
+            else:
+                self[stack.pop()] = 1 + sum([self[need] for need in before])
+        return self[fact]

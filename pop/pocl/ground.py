@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pop.bitset import members
+from pop.grounding.memo import Memo
 from pop.grounding.task import GroundTask
 from pop.plans import parts
 from pop.plans.parts import FINISH, START, RepairKind
@@ -12,7 +13,7 @@ from pop.pocl.estimates import Estimates
 from pop.pocl.loading import load
 from pop.pocl.node import ALWAYS, Choice, Flaw, Node, Open, Repair, Threat
 from pop.pocl.refinement import EMPTY, Refinement
-from pop.pocl.tables import Memo, Profile
+from pop.pocl.tables import Profile
 from pop.search.options import Inference
 
 _DEMOTION, _PROMOTION = Repair(RepairKind.DEMOTION), Repair(RepairKind.PROMOTION)
@@ -61,6 +62,9 @@ class GroundSpace:
         return [Repair(RepairKind.DISJUNCT, index) for index in cheapest_first]
 
     def refine(self, node: Node, flaw: Flaw, repair: Repair) -> Node | None:
+        return self._repaired(node, flaw, repair).finish(self.inference.propagation)
+
+    def _repaired(self, node: Node, flaw: Flaw, repair: Repair) -> Refinement:
         plan = Refinement(self.ground, node)
         kind, target, effect = repair
         if isinstance(flaw, Open):
@@ -75,7 +79,7 @@ class GroundSpace:
             plan.promote(flaw)
         else:
             plan.confront(flaw)
-        return plan.finish(self.inference.propagation)
+        return plan
 
     def producers(self, node: Node, fact: int, consumer: int) -> int:
         """The mask of the plan's steps that could still give `fact` to `consumer`."""
@@ -101,7 +105,9 @@ class GroundSpace:
             if operator is None or flaw.fact in operator.add:
                 effects = [ALWAYS]
             else:
-                effects = [i for i, each in enumerate(operator.conditional) if flaw.fact in each.add]
+                effects = [
+                    i for i, each in enumerate(operator.conditional) if flaw.fact in each.add
+                ]
             repairs += [
                 Repair(RepairKind.EXISTING_STEP, step, effect)
                 for effect in effects
@@ -168,6 +174,15 @@ class GroundSpace:
 
     def export_repair(self, node: Node, flaw: Flaw, repair: Repair) -> parts.Repair:
         return naming.name_repair(self.ground, node, flaw, repair)
+
+    def why_dead(self, node: Node, flaw: Flaw, repair: Repair) -> str:
+        plan = self._repaired(node, flaw, repair)
+        child = plan.finish(self.inference.propagation)
+        if child is None:
+            return naming.name_impasse(self.ground, plan.steps, plan.threats[0])
+        facts = (fact for fact, _ in child.open if not self._new_steps[fact])
+        scarce = ", ".join(dict.fromkeys(str(self.ground.facts[fact]) for fact in facts))
+        return f"no step can give {scarce or 'what is open'} to all that need it"
 
     def forced(self, node: Node) -> tuple[parts.Ordering, ...]:
         protections = naming.name_protections(self.ground, node)

@@ -1,5 +1,6 @@
 """A plan begun elsewhere, by hand or by an earlier search, as a node of ground search."""
 
+from pop.grounding.memo import Memo
 from pop.grounding.states import satisfies
 from pop.grounding.task import Condition, GroundTask
 from pop.model.formulas import Literal
@@ -7,7 +8,7 @@ from pop.plans.parts import FINISH, START, Reason
 from pop.plans.plan import PartialPlan
 from pop.pocl.node import ALWAYS, Node, Open
 from pop.pocl.refinement import Refinement
-from pop.pocl.tables import Memo, Profile
+from pop.pocl.tables import Profile
 
 
 def load(
@@ -46,7 +47,9 @@ def load(
             old, protected = ordering.link, None
             if old is not None and old.literal in facts:
                 protected = ids[old.producer], facts[old.literal], ids[old.consumer]
-            draft.put_before(before, after, ordering.reason if protected else Reason.GIVEN, protected)
+            draft.put_before(
+                before, after, ordering.reason if protected else Reason.GIVEN, protected
+            )
     return draft.finish(propagate)
 
 
@@ -59,4 +62,6 @@ def _giving_effect(draft: Refinement, producer: int, fact: int) -> int | None:
         return ALWAYS
     giving = [index for index, effect in enumerate(operator.conditional) if fact in effect.add]
     needs = draft.needs[producer]
-    return max(giving, key=lambda i: satisfies(needs, operator.conditional[i].condition), default=None)
+    return max(
+        giving, key=lambda i: satisfies(needs, operator.conditional[i].condition), default=None
+    )

@@ -42,12 +42,11 @@ class Log(Generic[N, F, R]):
         if child is None:
             number = next(run.node_numbers)
             run.tell(Generated(number, space.export(parent), self._number(parent), told))
-            run.tell(DeadEnd(number, "the repair would contradict the plan's constraints"))
-            return
-        number, forced = self._number(child), space.forced(child)
-        run.tell(Generated(number, space.export(child), self._number(parent), told, forced))
+        else:
+            number, forced = self._number(child), space.forced(child)
+            run.tell(Generated(number, space.export(child), self._number(parent), told, forced))
         if not alive:
-            run.tell(DeadEnd(number, "nothing is left that could supply an open condition"))
+            run.tell(DeadEnd(number, space.why_dead(parent, flaw, repair)))
 
     def solved(self, node: N) -> None:
         if self._run.listener:

@@ -27,6 +27,7 @@ class Strategy(Generic[N, F]):
     select: Callable[[N], F]
     rank: Callable[[N], Rank | None]
     batch: int | None = None
+    work: int = 20  # of making and ranking a plan, beside what grows with its steps
     frontier: Callable[[], Frontier[Entry[N, F, object]]] = BestFirst
 
 
@@ -61,5 +62,7 @@ def refine_plans(
         if len(now) < len(repairs):
             frontier.push(worst, (plan, flaw, repairs[len(now) :]))
 
-        yield (1 + len(now)) * (20 + space.step_count(plan))  # other searches may take a turn
+        yield (1 + len(now)) * (
+            strategy.work + space.step_count(plan)
+        )  # other searches may take a turn
     return None

@@ -1,11 +1,14 @@
 """Ground plans, flaws and repairs with names in place of numbers, for people and for tools."""
 
+from functools import partial
+
 from pop.grounding.task import Condition, GroundTask, Operator
 from pop.model.formulas import EQUALS, Formula, Literal, conjunction, conjuncts, disjunction
 from pop.plans import parts
 from pop.plans.parts import FINISH, START, Danger, Reason, RepairKind
 from pop.plans.plan import PartialPlan
 from pop.pocl.node import ALWAYS, Choice, Flaw, Link, Node, Open, Repair, Threat
+from pop.pocl.steps import Steps
 
 
 def name_plan(ground: GroundTask, node: Node) -> PartialPlan:
@@ -45,26 +48,40 @@ def name_flaw(ground: GroundTask, node: Node, flaw: Flaw) -> parts.Flaw:
 
 
 def name_repair(ground: GroundTask, node: Node, flaw: Flaw, repair: Repair) -> parts.Repair:
-    def name(step: int) -> str:
-        return {START: "Start", FINISH: "Finish"}.get(step) or str(_operator(ground, node, step))
-
+    name = partial(_name_step, ground, node.steps)
     kind, target, effect = repair
     if isinstance(flaw, Choice):
-        text = f"choose {_formula(ground, flaw.alternatives[target])}"
+        text = f"choose {name_formula(ground, flaw.alternatives[target])}"
     elif isinstance(flaw, Open):
         new = kind is RepairKind.NEW_STEP
         text = f"add the step {ground.operators[target]}" if new else f"link from {name(target)}"
         if effect != ALWAYS:
             operator = ground.operators[target] if new else _operator(ground, node, target)
-            text += f", which then needs {_formula(ground, operator.conditional[effect].condition)}"
+            text += (
+                f", which then needs {name_formula(ground, operator.conditional[effect].condition)}"
+            )
     elif kind is RepairKind.DEMOTION:
         text = f"put {name(flaw.step)} before {name(flaw.link[0])}"
     elif kind is RepairKind.PROMOTION:
         text = f"put {name(flaw.step)} after {name(flaw.link[2])}"
     else:
         unless = _operator(ground, node, flaw.step).conditional[flaw.effect].unless
-        text = f"make {name(flaw.step)} need {_formula(ground, unless)}"
+        text = f"make {name(flaw.step)} need {name_formula(ground, unless)}"
     return parts.Repair(name_flaw(ground, node, flaw), kind, text)
+
+
+def name_impasse(ground: GroundTask, steps: Steps, threat: Threat) -> str:
+    producer, fact, consumer = threat.link
+    name = partial(_name_step, ground, steps)
+    return (
+        f"{name(threat.step)} threatens {ground.facts[fact]}, "
+        f"and can go neither before {name(producer)} nor after {name(consumer)}"
+    )
+
+
+def _name_step(ground: GroundTask, steps: Steps, step: int) -> str:
+    ends = {START: "Start", FINISH: "Finish"}
+    return ends.get(step) or str(ground.operators[steps.operators[step]])
 
 
 def _operator(ground: GroundTask, node: Node, step: int) -> Operator:
@@ -78,12 +95,14 @@ def _name_link(ground: GroundTask, link: Link) -> parts.Link:
 def _name_condition(ground: GroundTask, flaw: Open | Choice) -> parts.OpenCondition:
     if isinstance(flaw, Open):
         return parts.OpenCondition(ground.facts[flaw.fact], flaw.step)
-    return parts.OpenCondition(_formula(ground, Condition((), (flaw.alternatives,))), flaw.step)
+    return parts.OpenCondition(name_formula(ground, Condition((), (flaw.alternatives,))), flaw.step)
 
 
-def _formula(ground: GroundTask, condition: Condition) -> Formula:
+def name_formula(ground: GroundTask, condition: Condition) -> Formula:
     facts: list[Formula] = [ground.facts[fact] for fact in condition.facts]
-    choices = [disjunction(_formula(ground, way) for way in ways) for ways in condition.disjunctions]
+    choices = [
+        disjunction(name_formula(ground, way) for way in ways) for ways in condition.disjunctions
+    ]
     return conjunction(facts + choices)
 
 

@@ -1,36 +1,65 @@
 """Flaw repair for a plan of least cost: A* with an admissible bound."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from math import inf
 
 from pop.bitset import mask_of
+from pop.grounding.memo import Memo
 from pop.grounding.task import Condition
 from pop.heuristics import LandmarkCut
+from pop.limits import Budget
 from pop.pocl.ground import GroundSpace
 from pop.pocl.guidance import unsupplied_first
 from pop.pocl.loop import Strategy
 from pop.pocl.node import Node
 from pop.pocl.outcome import complete_search
 from pop.pocl.setup import ground_space
-from pop.pocl.strategy import selector
-from pop.pocl.tables import Memo
 from pop.search.frontier import Rank
-from pop.search.run import Run, Search
+from pop.search.options import PLAIN
+from pop.search.result import Result
+from pop.search.run import Run, Search, within
+
+_SMALL_TASK = 500  # operators
+_TINY_PLAN = 4  # steps, by the additive heuristic
+_OPENING_WORK = 80_000
 
 
 def optimal_search(run: Run) -> Search:
     """One tree, all of whose children are generated, taken by cost plus a lower bound."""
+    return (yield from _least_cost(ground_space(run), run))
+
+
+def opening_search(run: Run) -> Generator[int, None, Result | None]:
+    """A short try at a plan of least cost, so that small tasks get the textbook's answer.
+
+    The smallest get the textbook's algorithm too, in which a trace shows every threat as a flaw.
+    """
+    if len(run.ground.operators) > _SMALL_TASK:
+        return None
     space = ground_space(run)
-    select = selector(space, run.options) if run.options.flaws else unsupplied_first(space)
-    strategy = Strategy("A* with an admissible bound", select, _admissible_ranking(space))
-    return (yield from complete_search(space, strategy, run, optimal=True))
+    if space.estimates.condition_cost(run.ground.goal) <= _TINY_PLAN:
+        plain = _least_cost(ground_space(run, PLAIN), run)
+        if result := (yield from within(plain, _OPENING_WORK // 2)):
+            return result
+    return (yield from within(_least_cost(space, run), _OPENING_WORK))
 
 
-def _admissible_ranking(space: GroundSpace) -> Callable[[Node], Rank | None]:
+def _least_cost(space: GroundSpace, run: Run) -> Search:
+    select = unsupplied_first(space)
+    if run.options.flaws:
+        from pop.pocl.strategy import selector  # the default engine starts without it
+
+        select = selector(space, run.options)
+    rank = _admissible_ranking(space, run.budget)
+    strategy = Strategy("A* with an admissible bound", select, rank, work=50)
+    return complete_search(space, strategy, run, optimal=True)
+
+
+def _admissible_ranking(space: GroundSpace, budget: Budget) -> Callable[[Node], Rank | None]:
     """The cost so far plus the greater of two bounds on the cost of the steps yet to be added."""
     ground, estimates = space.ground, space.estimates
-    landmark_cut = LandmarkCut(ground)
+    landmark_cut = LandmarkCut(ground, budget)
     relaxed = Memo[tuple[int, Condition], float](lambda key: landmark_cut(*key))
     adders = Memo[int, frozenset[int]](lambda f: frozenset(op for op, _ in estimates.achievers(f)))
     cheapest = Memo[int, float](

@@ -108,7 +108,7 @@ class Refinement:
         """Drop the threats that are resolved, and freeze the plan.
 
         To `propagate` is to resolve each threat that has one way out, until none is left. A threat
-        with no way out then makes the plan a dead end at once.
+        with no way out then makes the plan a dead end at once, and is all that `threats` keeps.
         """
         threats, settled = self.threats, False
         while threats and not settled:
@@ -130,6 +130,7 @@ class Refinement:
                     threats.append(threat)
                     continue
                 if not (may_demote or may_promote):
+                    self.threats = [threat]
                     return None
                 (self.demote if may_demote else self.promote)(threat)
                 before, after = self.order.before, self.order.after

@@ -103,11 +103,15 @@ class _Criterion:
     order: _Order
 
     def candidates(self, plan: PlanView) -> list[FlawView]:
-        """The flaws that meet the criterion: threats, then open conditions, each newest first."""
+        """The flaws that meet the criterion: threats, then open conditions, each newest first.
+
+        As in VHPOP, a step's first precondition counts as its newest.
+        """
+        conditions = sorted(plan.open_conditions, key=lambda flaw: -flaw.step)
         met = {flaw for kind in self.kinds for flaw in _KINDS[kind](plan)}
         return [
             flaw
-            for flaw in (*reversed(plan.threats), *reversed(plan.open_conditions))
+            for flaw in (*reversed(plan.threats), *conditions)
             if flaw in met and (self.most_repairs is None or flaw.repair_count <= self.most_repairs)
         ]
 
@@ -147,9 +151,13 @@ def _parse_criterion(text: str, position: Position) -> _Criterion:
     match = _CRITERION.fullmatch(text)
     if not match:
         raise PopError("expected a criterion such as {n,s}LR or {o}1LIFO", position)
-    kinds = (look_up(kind.strip(), _KINDS, "kind of flaw", position) for kind in match[1].split(","))
+    kinds = (
+        look_up(kind.strip(), _KINDS, "kind of flaw", position) for kind in match[1].split(",")
+    )
     bound = int(match[2]) if match[2] else None
-    return _Criterion(frozenset(kinds), bound, _ORDERS[look_up(match[3], _ORDERS, "order", position)])
+    return _Criterion(
+        frozenset(kinds), bound, _ORDERS[look_up(match[3], _ORDERS, "order", position)]
+    )
 
 
 def look_up(word: str, names: Iterable[str], what: str, position: Position | None = None) -> str:

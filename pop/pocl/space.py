@@ -65,5 +65,8 @@ class PlanSpace(Protocol[N, F, R]):
 
     def export_repair(self, node: N, flaw: F, repair: R) -> Repair: ...
 
+    def why_dead(self, node: N, flaw: F, repair: R) -> str:
+        """Why the repair gives no plan, or one that its ranking could rule out."""
+
     def forced(self, node: N) -> tuple[Ordering, ...]:
         """The orderings that propagation added when this node was made."""

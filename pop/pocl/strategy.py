@@ -5,6 +5,7 @@ import runpy
 from collections.abc import Callable
 from itertools import count
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from pop.errors import PopError, did_you_mean
@@ -47,7 +48,7 @@ def selector(space: PlanSpace[N, F, R], options: Options) -> Callable[[N], F]:
     given = options.flaws or DEFAULT_FLAWS
     function: FlawSelection
     if isinstance(given, str):
-        function = _load(given) if ":" in given else flaw_selection(given, options.seed)
+        function = load_function(given) if ":" in given else flaw_selection(given, options.seed)
     else:
         function = given
 
@@ -67,7 +68,7 @@ def _ranking(given: str | PlanRanking, weight: float | None, greedy: bool) -> Pl
         return plan_ranking(given, 1 if weight is None else weight, greedy)
     if weight is not None:
         raise PopError("a weight applies to named rankings only; put it in your function")
-    return _load(given) if isinstance(given, str) else given
+    return load_function(given) if isinstance(given, str) else given
 
 
 def _ranker(space: PlanSpace[N, F, R], function: PlanRanking) -> Callable[[N], Rank]:
@@ -83,13 +84,16 @@ def _ranker(space: PlanSpace[N, F, R], function: PlanRanking) -> Callable[[N], R
     return rank
 
 
-def _load(reference: str) -> Callable[..., Any]:
+def load_function(reference: str) -> Callable[..., Any]:
     """The function that `module:function` or `file.py:function` names."""
     place, _, name = reference.rpartition(":")
     try:
-        found = runpy.run_path(place) if place.endswith(".py") else vars(pkgutil.resolve_name(place))
+        found = (
+            runpy.run_path(place) if place.endswith(".py") else vars(pkgutil.resolve_name(place))
+        )
     except Exception as error:  # the user's own code runs here, and may raise anything
-        raise PopError(f"cannot load {place}: {type(error).__name__}: {error}") from error
+        advice = f"; for a file, write {place}.py:{name}" if Path(f"{place}.py").exists() else ""
+        raise PopError(f"cannot load {place}: {type(error).__name__}: {error}{advice}") from error
     function: object = found.get(name)
     if not callable(function):
         raise PopError(f"{place} has no function '{name}'{did_you_mean(name, found)}")

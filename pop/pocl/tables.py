@@ -1,26 +1,11 @@
 """What flaw repair asks about operators, worked out once each and only when asked."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from pop.bitset import mask_of
+from pop.grounding.memo import Memo
 from pop.grounding.task import GroundTask
-
-K = TypeVar("K")
-V = TypeVar("V")
-
-
-class Memo(dict[K, V]):
-    """A function's values as a dictionary, which is quicker to ask than a cached function."""
-
-    __slots__ = ("_function",)
-
-    def __init__(self, function: Callable[[K], V]) -> None:
-        self._function = function
-
-    def __missing__(self, key: K) -> V:
-        self[key] = value = self._function(key)
-        return value
 
 
 class Profile(NamedTuple):
@@ -38,18 +23,20 @@ def profiles(ground: GroundTask, mutexes: Sequence[int], systematic: bool) -> Me
 
     def profile(number: int) -> Profile:
         operator = ground.operators[number]
-        # Adding a fact that had to hold already supplies nothing, and endangers nothing.
-        gives = [fact for fact in operator.add if fact not in operator.pre]
+        gives = list(operator.add)
         harms = mask_of(operator.delete) | (mask_of(gives) if systematic else 0)
         for fact in (*operator.pre, *operator.add) if mutexes else ():
             harms |= mutexes[fact]
         risks: dict[int, list[int]] = {}
         for index, effect in enumerate(operator.conditional):
+            # Adding a fact that had to hold already supplies nothing, and endangers nothing.
             held = (*operator.pre, *effect.condition.facts)
             fresh = [fact for fact in effect.add if fact not in held]
             gives += fresh
             for fact in (*effect.delete, *(fresh if systematic else ())):
                 risks.setdefault(fact, []).append(index)
-        return Profile(mask_of(operator.pre), tuple(gives), frozenset(operator.delete), harms, risks)
+        return Profile(
+            mask_of(operator.pre), tuple(gives), frozenset(operator.delete), harms, risks
+        )
 
     return Memo(profile)

@@ -30,6 +30,7 @@ class Run:
     options: Options = Options()
     budget: Budget = Factory(Budget)  # counts the nodes visited
     listener: Listener | None = None
+    prune: bool = True  # grounding leaves out the actions that cannot matter to the goal
     generated: int = 0
     dead_ends: int = 0
     flaws: Counter[str] = Factory(Counter)
@@ -41,7 +42,7 @@ class Run:
         """The ground task, made on first use. Raises `Unreachable` if that disproves the goal."""
         from pop.grounding import ground  # lifted search never loads the grounder
 
-        return ground(self.task, self.budget)
+        return ground(self.task, self.budget, prune=self.prune)
 
     def tell(self, event: Event) -> None:
         """Pass an event on. Ask `if run.listener` first, so as not to build it for nobody."""
