@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from pop.bitset import members
 from pop.errors import PopError, UnsupportedError, did_you_mean
 from pop.flexibility import eog
+from pop.grounding import ground as make_ground
 from pop.grounding.task import GroundTask
 from pop.model.formulas import TRUE, Exists, Forall, Formula, Literal, Or, conjuncts
 from pop.model.task import Task
@@ -44,6 +45,11 @@ def require_strips(task: Task, engine: str) -> None:
             if effect.variables:
                 raise refuse("a universal effect", place)
     check(task.goal, "the goal")
+
+
+def ground_fully(run: Run) -> GroundTask:
+    """The ground task with its useless actions kept, which the textbook's planners must face."""
+    return make_ground(run.task, run.budget, prune=False)
 
 
 def one_of(name: str, known: Collection[str], what: str) -> str:

@@ -11,7 +11,14 @@ from typing import TypeAlias
 
 from attrs import evolve, frozen
 
-from pop.baselines.common import listed, literals_of, require_strips, solved, state_text
+from pop.baselines.common import (
+    ground_fully,
+    listed,
+    literals_of,
+    require_strips,
+    solved,
+    state_text,
+)
 from pop.grounding import Unreachable
 from pop.grounding.states import successor
 from pop.grounding.task import Operator
@@ -68,7 +75,7 @@ def search(run: Run) -> Search:
 class GoalStack:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.ground = run.ground
+        self.ground = ground_fully(run)
         self.fact_numbers = {literal: fact for fact, literal in enumerate(self.ground.facts)}
         self.adders: list[list[Operator]] = [[] for _ in self.ground.facts]
         rank = {action.name: n for n, action in enumerate(run.task.actions)}

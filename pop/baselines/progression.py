@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from pop.baselines.common import one_of, solved, state_text
+from pop.baselines.common import ground_fully, one_of, solved, state_text
 from pop.baselines.graph_search import (
     BLIND_SEARCHES,
     INFORMED_SEARCHES,
@@ -35,7 +35,7 @@ ADMISSIBLE = ("hmax", "lmcut")
 
 def search(run: Run) -> Search:
     order, heuristic = _settings(run.options)
-    ground = run.ground
+    ground = ground_fully(run)
     yield 0
     if heuristic is None:
         optimal = finds_cheapest(order, ground.operators)

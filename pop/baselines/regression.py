@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pop.baselines.common import listed, one_of, require_strips, solved
+from pop.baselines.common import ground_fully, listed, one_of, require_strips, solved
 from pop.baselines.graph_search import BLIND_SEARCHES, Graph, finds_cheapest
 from pop.bitset import lowest, mask_of, members
 from pop.grounding.mutexes import find_mutexes
@@ -16,7 +16,7 @@ ENGINE = "regression"
 def search(run: Run) -> Search:
     order = one_of(run.options.search or "bfs", BLIND_SEARCHES, "search for regression")
     require_strips(run.task, ENGINE)
-    ground = run.ground
+    ground = ground_fully(run)
     yield 0
     path = BLIND_SEARCHES[order](run, goal_graph(ground, find_mutexes(ground, run.budget)))
     if path is None:
