@@ -20,7 +20,7 @@ VIEWS = ("auto", *(view.value for view in View))
 _FULL_STEPS, _FULL_START_LINKS = 8, 14
 _STATIC_ROWS_STEPS = 12
 _FOLDED_STEPS, _FOLDED_LINKS = 32, 90  # static links do not count
-_ORDERINGS_STEPS = 120
+_ORDERINGS_STEPS, _ORDERINGS_ARROWS = 120, 300
 
 
 def _names(names: str | Sequence[str]) -> tuple[str, ...]:
@@ -53,12 +53,15 @@ class Look:
         changing = sum(
             k.literal.atom.predicate not in plan.task.static_predicates for k in plan.links
         )
+        arrows = sum(place > 0 for direct in plan.order.predecessors[:-1] for place in direct)
         if steps <= _FULL_STEPS and from_start <= _FULL_START_LINKS and static:
             view = View.FULL
         elif (steps <= _FOLDED_STEPS and changing <= _FOLDED_LINKS) or self.effects:
             view = View.FOLDED
+        elif steps <= _ORDERINGS_STEPS and arrows <= _ORDERINGS_ARROWS:
+            view = View.ORDERINGS
         else:
-            view = View.ORDERINGS if steps <= _ORDERINGS_STEPS else View.TIMELINE
+            view = View.TIMELINE
         return evolve(self, view=view, static=static)
 
 

@@ -1,6 +1,6 @@
 """The manual's gallery, made from bundled and generated tasks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,10 +11,13 @@ from pop.errors import PopError
 from pop.files import write_atomically
 from pop.plans.parts import Danger, Threat
 from pop.plans.plan import PartialPlan
+from pop.search.options import PLAIN
 from pop.solve import solve
 
 from .output import draw, make_folder
+from .recording import Recording
 
+_MIDDLING, _LONG = "logistics:4", "logistics:14"
 _OPENING = """\
 # Gallery
 
@@ -51,7 +54,7 @@ def _exhibits() -> Iterator[_Exhibit]:
     yield _Exhibit("sussman", "The Sussman anomaly", caption, sussman, {})
 
     caption = "The link just added is in danger, and some conditions are still open."
-    yield _Exhibit("threat", "A threat", caption, _unfinished("sussman", _has_threat), {})
+    yield _Exhibit("threat", "A threat", caption, _threatened("sussman", Danger.UNDOES), {})
 
     caption = "With a row for each effect, a link runs from an effect to a precondition."
     yield _Exhibit("effects", "Effects", caption, sussman, {"effects": True})
@@ -62,7 +65,7 @@ def _exhibits() -> Iterator[_Exhibit]:
     )
 
     caption = "A lifted plan shows what each variable may still be, and the threats that may arise."
-    lifted = _unfinished("sussman", _has_possible_threat, lifted=True)
+    lifted = _threatened("sussman", Danger.MAY_UNDO, lifted=True)
     yield _Exhibit("lifted", "Variables", caption, lifted, {})
 
     caption = "One conditional effect is relied on, and another is prevented by confrontation."
@@ -87,9 +90,6 @@ def _exhibits() -> Iterator[_Exhibit]:
     )
 
 
-_MIDDLING, _LONG = "logistics:4", "logistics:14"
-
-
 def _solved(name: str, optimal: bool = False) -> PartialPlan:
     result = solve(domains.load(name), optimal=optimal)
     if result.plan is None:
@@ -97,17 +97,13 @@ def _solved(name: str, optimal: bool = False) -> PartialPlan:
     return result.plan
 
 
-def _unfinished(name: str, is_telling: Callable[[Draft], bool], lifted: bool = False) -> Draft:
-    """Follow the hints until the draft shows what it is meant to."""
-    draft = Draft.empty(domains.load(name), lifted=lifted)
-    while not is_telling(draft) and (repair := draft.hint()):
-        draft = draft.apply(repair)
-    return draft
-
-
-def _has_threat(draft: Draft) -> bool:
-    return len(draft.plan.steps) > 2 and any(isinstance(flaw, Threat) for flaw in draft.flaws)
-
-
-def _has_possible_threat(draft: Draft) -> bool:
-    return any(isinstance(flaw, Threat) and flaw.danger is Danger.MAY_UNDO for flaw in draft.flaws)
+def _threatened(name: str, danger: Danger, lifted: bool = False) -> Draft:
+    """The first draft with such a threat, on the way that the textbook's search takes."""
+    task, recording = domains.load(name), Recording()
+    solve(task, "pocl", listener=recording, inference=PLAIN, lifted=lifted)
+    draft = Draft.empty(task, lifted=lifted)
+    for node in recording.path():
+        draft = draft.apply(node.repair) if node.repair else draft
+        if any(isinstance(flaw, Threat) and flaw.danger is danger for flaw in draft.flaws):
+            return draft
+    raise PopError(f"the search for {name} met no such threat")

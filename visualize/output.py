@@ -17,10 +17,10 @@ from .diagram import Diagram
 from .highlight import before, highlighted
 from .mermaid import to_mermaid
 from .paint import paint
+from .raster import to_pdf, to_png
 from .renderer import NoRendererError
 from .svg import to_svg
 from .tikz import to_tex, to_tikz
-from .xdot import to_pdf, to_png
 
 if TYPE_CHECKING:
     from pop.byhand import Draft

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from shutil import which
-from typing import Any
 
 from pop.errors import PopError
 
@@ -24,7 +23,7 @@ def place(graphs: Sequence[str]) -> list[dict[str, float]]:
     if which("dot"):
         output = _system("".join(graphs), "plain")
     else:
-        output = b"".join(_bundled(graph).draw(format="plain", prog="dot") for graph in graphs)
+        output = b"".join(_bundled(graph, "plain", placed=False) for graph in graphs)
     places: list[dict[str, float]] = []
     for kind, *fields in map(str.split, output.decode().splitlines()):
         if kind == "graph":
@@ -38,8 +37,7 @@ def render(graph: str, file_format: str) -> bytes:
     """Render a DOT graph in which everything already has its position."""
     if which("dot"):
         return _system(graph, file_format, engine="neato", neato_no_op=2)
-    picture: bytes = _bundled(graph).draw(format=file_format, prog="neato", args="-n2")
-    return picture
+    return _bundled(graph, file_format, placed=True)
 
 
 def _system(source: str, file_format: str, engine: str = "dot", neato_no_op: int = 0) -> bytes:
@@ -54,9 +52,14 @@ def _system(source: str, file_format: str, engine: str = "dot", neato_no_op: int
     return output
 
 
-def _bundled(source: str) -> Any:
+def _bundled(source: str, file_format: str, placed: bool) -> bytes:
     try:
         import pygraphviz
     except ImportError:
         raise NoRendererError(_MISSING) from None
-    return pygraphviz.AGraph(string=source)
+    graph = pygraphviz.AGraph(string=source)
+    if not placed:
+        graph.layout("dot")
+    graph.has_layout = True  # so that `draw` keeps the positions, and does not warn of their number
+    output: bytes = graph.draw(format=file_format)
+    return output

@@ -18,7 +18,7 @@ from pop.plans.plan import PartialPlan
 from pop.solve import Interrupted, solve
 from pop.visualize import draw, flaw_text, new_bindings, repair_text
 
-_FINISH_SECONDS = 30
+_FINISH_SECONDS = 10
 _HELP = """\
   NUMBER      choose that flaw or repair
   undo        go back one choice
@@ -160,6 +160,7 @@ class Session:
 
     def finish(self, _: str) -> None:
         plan, lifted = self.draft.plan, {"lifted": True} if self.lifted else {}
+        click.echo(f"Searching, for {_FINISH_SECONDS} seconds at most.")
         try:
             result = solve(plan.task, start=plan, time_limit=_FINISH_SECONDS, **lifted)
         except Interrupted as interruption:

@@ -12,7 +12,8 @@ import pytest
 from pop import Action, Task, domains, solve
 from pop.byhand import Draft
 from pop.model.formulas import Atom, Literal
-from pop.visualize import render
+from pop.search.options import PLAIN
+from pop.visualize import Recording, render
 from pop.visualize.metrics import text_width
 
 needs_renderer = pytest.mark.skipif(
@@ -51,10 +52,13 @@ def odd_task():
 
 @cache
 def drafts(name, lifted=False):
-    """Every draft on the way that the hints take."""
-    found = [Draft.empty(domains.load(name), lifted=lifted)]
-    while found[-1].flaws:
-        found.append(found[-1].apply(found[-1].hint()))
+    """Every draft on the way that the textbook's search takes."""
+    task, recording = domains.load(name), Recording()
+    solve(task, "pocl", listener=recording, inference=PLAIN, lifted=lifted)
+    found = [Draft.empty(task, lifted=lifted)]
+    for node in recording.path()[1:]:
+        found.append(found[-1].apply(node.repair))
+    assert not found[-1].flaws
     return found
 
 

@@ -79,7 +79,7 @@ def test_odd_names_are_text_in_dot():
 @needs("dot", "pdftotext")
 def test_odd_names_are_text_in_pdf():
     text = output_of("pdftotext", "-raw", "-", "-", input=render(odd_plan(), "pdf"))
-    text = re.sub("[ \N{ZERO WIDTH SPACE}]", "", text)
+    text = text.replace(" ", "")
     assert [name for name in ODD_NAMES if name.isascii() and name not in text] == []
 
 
@@ -154,3 +154,11 @@ def test_pop_draw_refuses_a_plan_that_does_not_work(tmp_path, run_pop):
     assert result.exit_code != 0
     assert "clear(a)" in result.stderr
     assert not (tmp_path / "p.plan.svg").exists()
+
+
+@needs_renderer
+def test_the_gallery_command_writes_every_picture_that_its_page_shows(tmp_path, run_pop):
+    assert run_pop("gallery", tmp_path).exit_code == 0
+    shown = re.findall(r"\]\(images/(.*?)\)", (tmp_path / "gallery.md").read_text("utf-8"))
+    assert sorted(shown) == sorted(path.name for path in (tmp_path / "images").iterdir())
+    assert "sussman.svg" in shown

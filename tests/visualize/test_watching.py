@@ -138,13 +138,13 @@ def test_undo_goes_back_one_choice_at_a_time(run_pop):
 
 def test_the_hint_names_numbers_that_can_be_typed(run_pop):
     hint = re.search(
-        r"Hint: flaw (\d), repair (\d): (.*)", run_pop("step", "sussman", input="h\n").stdout
+        r"Hint: flaw (\d), repair (\d): (.*)", run_pop("step", "dinner", input="h\n").stdout
     )
-    assert f"Done: {hint[3]}" in run_pop("step", "sussman", input=f"{hint[1]}\n{hint[2]}\n").stdout
+    assert f"Done: {hint[3]}" in run_pop("step", "dinner", input=f"{hint[1]}\n{hint[2]}\n").stdout
 
 
 def test_finishing_keeps_the_users_choice(run_pop):
-    text = run_pop("step", "sussman", input="1\n2\nfinish\nundo\nquit\nplan\n").stdout
+    text = run_pop("step", "sussman", input="2\n2\nfinish\nundo\nquit\nplan\n").stdout
     chosen = re.search(r"Done: add the step (.*)", text)[1]
     finished, undone = text.split("No flaw is left")[1].split("solved> undo")
     assert chosen in finished
