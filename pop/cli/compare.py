@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from attrs import evolve
 
 from pop.cli.common import Exit
 from pop.cli.search_options import search_options
@@ -71,11 +70,22 @@ def _named_option(*flags: str, metavar: str, text: str) -> Callable[[Any], Any]:
 )
 @_named_option("--plan-file", metavar="NAME=PATTERN", text="Where that planner leaves its plan.")
 @_named_option("--unsolvable", metavar="NAME=STATUSES", text="Its exit statuses for 'no plan'.")
+@_named_option("--generated", metavar="NAME=REGEX", text="Finds its count of nodes in its output.")
 @click.option("--root", type=click.Path(path_type=Path), help="What a LIST's names start from.")
 @click.option("--seeds", default="0", metavar="LIST", help="Such as 1,2,7-9.")
-@click.option("--time-limit", default=float(DEFAULT_TIME_LIMIT), metavar="SECONDS", help="A run's.")
-@click.option("--memory-limit", default=float(DEFAULT_MEMORY_LIMIT), metavar="MB", help="A run's.")
-@click.option("--results", "path", type=_FILE, default="pop-results.jsonl", help="Append to this.")
+@click.option(
+    "--time-limit", default=float(DEFAULT_TIME_LIMIT), metavar="SECONDS", help="For each run."
+)
+@click.option(
+    "--memory-limit", default=float(DEFAULT_MEMORY_LIMIT), metavar="MB", help="For each run."
+)
+@click.option(
+    "--results",
+    "path",
+    type=_FILE,
+    default="pop-results.jsonl",
+    help="The file to append to and resume from.",
+)
 @click.option("--redo", multiple=True, metavar="NAME", help="Discard NAME's results and run anew.")
 @click.option("-j", "--jobs", type=int, metavar="N", help="Runs at once.  [default: one a core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -83,10 +93,10 @@ def _named_option(*flags: str, metavar: str, text: str) -> Callable[[Any], Any]:
 @click.option(
     "--table",
     "tables",
-    type=click.Choice(["summary", "domains", "tasks", "runs"]),
+    type=click.Choice(["summary", "domains", "losses", "tasks", "runs"]),
     multiple=True,
     default=["summary"],
-    help="What a row is: a configuration, a domain, a task or a run.",
+    help="What a row is: a configuration, a domain, one where the baseline loses, a task, a run.",
 )
 @click.option("--format", "output_format", type=click.Choice(list(_FORMATS)), default="text")
 @click.option(
@@ -110,6 +120,7 @@ def command(
     planner: dict[str, str],
     plan_file: dict[str, str],
     unsolvable: dict[str, str],
+    generated: dict[str, str],
     seeds: str,
     path: Path,
     tables: tuple[str, ...],
@@ -129,7 +140,7 @@ def command(
     \b
     Try:  pop compare sussman blocks:4 -c 'lcfr=--flaws LCFR' -c 'zlifo=--flaws ZLIFO'
     """
-    configurations = _configurations(config, planner, plan_file, unsolvable)
+    configurations = _configurations(config, planner, plan_file, unsolvable, generated)
     shown = [name.strip() for name in only.split(",")] if only else []
     for chart in filter(None, (coverage_chart, scatter_chart and scatter_chart[2])):
         check_chart(chart)
@@ -158,23 +169,34 @@ def command(
 
 
 def _table(results: Results, kind: str, baseline: str | None, measure: str) -> Table:
-    if kind == "summary":
-        return results.summary(baseline)
-    if kind == "tasks":
-        return results.by_task(measure)
-    return results.by_domain() if kind == "domains" else results.runs()
+    match kind:
+        case "summary":
+            return results.summary(baseline)
+        case "domains":
+            return results.by_domain()
+        case "losses":
+            return results.losses(baseline)
+        case "tasks":
+            return results.by_task(measure)
+    return results.runs()
 
 
 def _configurations(
-    ours: dict[str, str], lines: dict[str, str], plans: dict[str, str], proofs: dict[str, str]
+    ours: dict[str, str],
+    lines: dict[str, str],
+    plans: dict[str, str],
+    proofs: dict[str, str],
+    counts: dict[str, str],
 ) -> dict[str, Configuration]:
     for name in ours.keys() & lines.keys():
         raise click.UsageError(f"'{name}' names both a configuration and a planner")
-    for name in (*plans, *proofs):
+    for name in (*plans, *proofs, *counts):
         check_choice(name, list(lines), "planner")
-    commands = {name: Command(line, plans.get(name)) for name, line in lines.items()}
-    for name, statuses in proofs.items():
-        commands[name] = evolve(commands[name], unsolvable=_numbers(statuses))
+    statuses = {name: tuple(_numbers(text)) for name, text in proofs.items()}
+    commands = {
+        name: Command(line, plans.get(name), statuses.get(name, ()), counts.get(name))
+        for name, line in lines.items()
+    }
     return {**{name: _options(name, text) for name, text in ours.items()}, **commands}
 
 

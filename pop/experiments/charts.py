@@ -13,6 +13,7 @@ from pop.files import check_writable, write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 Runs: TypeAlias = Mapping[tuple[str, int], Record]  # of one configuration, by task and seed
@@ -55,14 +56,14 @@ def coverage(configurations: Mapping[str, Runs]) -> "Figure":
     most = max(map(len, configurations.values()), default=1)
     axes.set(xscale="log", xlim=(start, end), ylim=(0, most * 1.02))
     axes.set(xlabel="wall time (seconds)", ylabel=f"runs solved, of {most}")
-    axes.xaxis.set_major_formatter("{x:g}")
+    _mark(axes.xaxis, start, end)
     axes.locator_params(axis="y", integer=True)
     return figure
 
 
 def scatter(x_name: str, xs: Runs, y_name: str, ys: Runs, measure: str) -> "Figure":
     """A point for each run that either solved. The other's failure puts it on an edge."""
-    figure, axes = _new_chart(5.5, 5.5)
+    figure, axes = _new_chart(6, 5.7)
     pairs = [(xs[key], ys[key]) for key in xs if key in ys]
     solved = [record for pair in pairs for record in pair if record.solved]
     for record in solved:
@@ -84,14 +85,23 @@ def scatter(x_name: str, xs: Runs, y_name: str, ys: Runs, measure: str) -> "Figu
         )
     axes.plot([low, edge], [low, edge], color="grey", linewidth=0.8)
     axes.plot([low, edge, edge], [edge, edge, low], color="grey", linewidth=0.8, linestyle=":")
-    axes.set(xlim=(low, high), ylim=(low, high), aspect="equal")
+    axes.set(xlim=(low, high), ylim=(low, high))
     for axis, name in (axes.xaxis, x_name), (axes.yaxis, y_name):
-        ticks = [tick for tick in axis.get_majorticklocs() if low <= tick <= most]
-        axis.set_ticks([*ticks, edge], [*(f"{tick:,.10g}" for tick in ticks), "unsolved"])
-        axis.set_ticks([], minor=True)
+        _mark(axis, low, most, unsolved=edge)
         axis.set_label_text(f"{_literal(name)}: {measure.replace('_', ' ')}")
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure
+
+
+def _mark(axis: "Axis", low: float, high: float, **named: float) -> None:
+    """Label an axis in plain numbers from `low` to `high`, and by name at further places."""
+    from matplotlib.ticker import LogLocator
+
+    if axis.get_scale() == "log" and high < 1000 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ticks = {f"{tick:,.10g}": tick for tick in axis.get_majorticklocs() if low <= tick <= high}
+    axis.set_ticks([*ticks.values(), *named.values()], [*ticks, *named])
+    axis.set_ticks([], minor=True)
 
 
 def saved(figure: "Figure", path: PathName | None) -> "Figure":

@@ -20,12 +20,22 @@ class Command:
     `{domain}`, `{problem}`, `{plan}`, `{seed}`, `{time_limit}` and `{memory_limit}` in `line` are
     filled in. The plan is read from the newest file that matches the pattern `plan`, or else from
     `{plan}`, or else from standard output. `unsolvable` are the exit statuses that claim a proof.
+    `generated` is a regular expression whose group finds the count of nodes in the output.
     """
 
     line: str
     plan: str | None = None
     unsolvable: tuple[int, ...] = field(default=(), converter=tuple[int, ...])
+    generated: str | None = field(default=None)
     words: tuple[str, ...] = field(init=False, repr=False)
+
+    @generated.validator
+    def _has_one_group(self, _: object, pattern: str | None) -> None:
+        try:
+            if pattern is not None and re.compile(pattern).groups != 1:
+                raise PopError(f"the pattern '{pattern}' needs one group, such as ([0-9]+)")
+        except re.error as error:
+            raise PopError(f"cannot read the pattern '{pattern}': {error}") from None
 
     @words.default
     def _split(self) -> tuple[str, ...]:
@@ -53,7 +63,8 @@ class Command:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"command": self.line, "plan": self.plan, "unsolvable": list(self.unsolvable)}
+        patterns = {"plan": self.plan, "generated": self.generated}
+        return {"command": self.line, **patterns, "unsolvable": list(self.unsolvable)}
 
 
 @frozen

@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from contextlib import contextmanager
 from threading import Event
 from time import monotonic
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import psutil
 
@@ -50,7 +50,7 @@ def on_dask(address: str) -> Iterator[Submit]:
     except ImportError:
         raise PopError("a scheduler needs Dask: pip install 'pocl-planner[cluster]'") from None
     try:
-        client = Client(address, set_as_default=False)
+        client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise PopError(f"cannot reach a Dask scheduler at {address}: {error}") from error
     with client, on_executor(client.get_executor(pure=False)) as submit:

@@ -67,15 +67,14 @@ def compare(
             submit = stack.enter_context(executors.on_executor(executor))
         else:
             submit = stack.enter_context(executors.on_this_machine(width))
-        log = None if results is None else stack.enter_context(open_log(Path(results), redo))
-        earlier = log.records if log else []
-        _check_comparable(earlier, wanted, str(results))
-        keys = {job.key for job in wanted}
-        done = {record.key: record for record in earlier if record.key in keys}
+        log, done = None, {}
+        if results is not None:
+            log = stack.enter_context(open_log(Path(results), _sieve(wanted, redo, Path(results))))
+            keys = {job.key for job in wanted}
+            done = {record.key: record for record in log.earlier if record.key in keys}
         left = [job for job in wanted if job.key not in done]
-        for record in stack.enter_context(
-            closing(executors.run_jobs(left, submit, width, deadline))
-        ):
+        records = stack.enter_context(closing(executors.run_jobs(left, submit, width, deadline)))
+        for record in records:
             if log:
                 log.append(record)
             done[record.key] = record
@@ -122,26 +121,35 @@ def _planner(name: str, configuration: Configuration, local: bool) -> Planner:
     return pack(name, configuration)
 
 
-def _check_comparable(earlier: list[Record], wanted: list[Job], source: str) -> None:
-    """Refuse to mix runs that one name no longer describes."""
+def _sieve(wanted: list[Job], redo: Collection[str], source: Path) -> Callable[[Record], bool]:
+    """Says which earlier records stay, and refuses those that their names no longer describe."""
     jobs = {job.configuration: job for job in wanted}
     benchmarks = {job.benchmark.name: job.benchmark for job in wanted}
     digests = {name: benchmark.digest for name, benchmark in benchmarks.items()}
-    for record in earlier:
+
+    def keep(record: Record) -> bool:
+        if record.configuration in redo:
+            return False
         if digests.get(record.task, record.task_digest) != record.task_digest:
             raise PopError(
                 f"{source} has results for a different task called '{record.task}'; "
                 "use another results file"
             )
-        if (job := jobs.get(record.configuration)) is None:
-            continue
-        then, now = dict(record.settings), job.settings
-        if not isinstance(job.planner, Command):
-            then["version"], now["version"] = record.version, job.version
-        for name in sorted(then.keys() | now.keys()):
-            if then.get(name) != now.get(name):
-                raise PopError(
-                    f"{source} has results for '{job.configuration}' with {name.replace('_', ' ')} "
-                    f"{then.get(name)}, not {now.get(name)}; use another name or results file, or "
-                    f"replace them with --redo {job.configuration}"
-                )
+        if (job := jobs.get(record.configuration)) and (change := _change(record, job)):
+            raise PopError(
+                f"{source} has results for '{job.configuration}' with {change}; use another name "
+                f"or results file, or replace them with --redo {job.configuration}"
+            )
+        return True
+
+    return keep
+
+
+def _change(record: Record, job: Job) -> str | None:
+    then, now = dict(record.settings), job.settings
+    if not isinstance(job.planner, Command):
+        then["version"], now["version"] = record.version, job.version
+    for name in sorted(then.keys() | now.keys()):
+        if then.get(name) != now.get(name):
+            return f"{name.replace('_', ' ')} {then.get(name)}, not {now.get(name)}"
+    return None

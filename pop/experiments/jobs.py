@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from tempfile import TemporaryFile
@@ -15,6 +16,8 @@ from pop.errors import PopError
 from pop.experiments.configurations import Planner
 from pop.experiments.records import Key, Outcome, Record, parse_records
 from pop.experiments.tasks import Benchmark
+
+STOPPED = 130  # the watcher's exit status when it was told to stop
 
 _WATCHER = (
     "import sys; sys.path[:] = sys.argv[2:]\n"
@@ -45,8 +48,9 @@ class Job:
 
     def record(self, **fields: Any) -> Record:
         """The record of this run, given how it ended."""
-        origin: dict[str, Any] = {"version": self.version, "task_digest": self.benchmark.digest}
-        return Record(*self.key, settings=self.settings, **origin, **fields)
+        fields |= {"version": self.version, "settings": self.settings}
+        fields |= {"task": self.benchmark.name, "task_digest": self.benchmark.digest}
+        return Record(self.configuration, seed=self.seed, **fields)
 
 
 def perform(job: Job, stop: Event | None = None) -> Record:
@@ -68,15 +72,12 @@ def perform(job: Job, stop: Event | None = None) -> Record:
         err.seek(0)
         if watcher.returncode == 0:
             return parse_records(out.read(), "the watcher's answer")[0]
-        if watcher.returncode == STOPPED:
+        if watcher.returncode in (STOPPED, -signal.SIGINT, -signal.SIGTERM):
             raise StoppedError(
                 f"the run of {job.configuration} on {job.benchmark.name} was stopped"
             )
         reason = crash_reason(watcher.returncode, err.read().decode(errors="replace"))
         return job.record(status=Outcome.CRASHED, reason=f"while watching the run: {reason}")
-
-
-STOPPED = 130  # the watcher's exit status when it was told to stop
 
 
 class StoppedError(Exception):

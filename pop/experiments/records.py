@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -104,28 +104,27 @@ def parse_records(data: bytes, source: str) -> list[Record]:
     return list(records.values())
 
 
+@frozen
 class Log:
-    """A results file that is open for appending."""
+    """A results file that is open for appending, and the records that it had before."""
 
-    def __init__(self, file: BinaryIO, records: list[Record]) -> None:
-        self._file = file
-        self.records = records
+    _file: BinaryIO
+    earlier: list[Record]
 
     def append(self, record: Record) -> None:
         """Add a record, and return when it is on the disk."""
         self._file.write(record.to_line())
         self._file.flush()
         os.fsync(self._file.fileno())
-        self.records.append(record)
 
 
 @contextmanager
-def open_log(path: Path, drop: Collection[str] = ()) -> Iterator[Log]:
-    """Hold a results file against other experiments, less the configurations named in `drop`."""
+def open_log(path: Path, keep: Callable[[Record], bool] = lambda _: True) -> Iterator[Log]:
+    """Hold a results file against other experiments. If `keep` raises, the file is unchanged."""
     with _locked(path) as file:
         data = file.read()
         records = parse_records(data, str(path))
-        kept = [record for record in records if record.configuration not in drop]
+        kept = list(filter(keep, records))
         if kept == records and data[-1:] in (b"", b"\n"):
             yield Log(file, records)
             return
@@ -138,6 +137,8 @@ def open_log(path: Path, drop: Collection[str] = ()) -> Iterator[Log]:
 def _locked(path: Path) -> Iterator[BinaryIO]:
     import fcntl  # results can be read where there is none
 
+    if path.exists() and not path.is_file():
+        raise PopError(f"cannot write results to {path}: it is not an ordinary file")
     try:
         file = path.open("a+b")
     except OSError as error:

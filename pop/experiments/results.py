@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean, geometric_mean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen
 
@@ -12,12 +12,15 @@ from pop.errors import PopError, did_you_mean
 from pop.experiments.records import Outcome, Record, parse_records
 from pop.experiments.tables import Cell, Table
 from pop.experiments.tasks import PathName, natural_order
-from pop.files import read_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MEASURES = ("seconds", "megabytes", "steps", "cost", "flex", "generated", "visited", "dead_ends")
+_SUMMARY = (
+    *("configuration", "runs", "solved", "wrong", "crashed", "both solved"),
+    *("time ratio", "nodes ratio", "cost ratio", "flex ratio", "peak MB"),
+)
 
 
 @frozen
@@ -63,21 +66,19 @@ class Results:
 
     def summary(self, baseline: str | None = None) -> Table:
         """A row a configuration. Ratios are to `baseline`, or the first, on runs both solved."""
-        header = ("configuration", "runs", "solved", "wrong", "crashed", "both solved")
-        ratios = ("time ratio", "nodes ratio", "cost ratio", "flex ratio")
         wrong = Counter(record.configuration for record in self.wrong())
         rows: list[tuple[Cell, ...]] = []
         for name in self.configurations:
             runs, base = self.of(name), self.of(baseline or self.configurations[0])
             ends = Counter(record.status for record in runs.values())
-            both = [
-                (r, base[k]) for k, r in runs.items() if r.solved and k in base and base[k].solved
-            ]
-            counts = len(runs), ends[Outcome.SOLVED], wrong[name], ends[Outcome.CRASHED], len(both)
-            means = (_mean_ratio(both, measure) for measure in ("seconds", "generated", "cost"))
+            pairs = [(record, base[key]) for key, record in runs.items() if key in base]
+            both = [(ours, theirs) for ours, theirs in pairs if ours.solved and theirs.solved]
+            counts = [len(runs), ends[Outcome.SOLVED], wrong[name], ends[Outcome.CRASHED]]
+            means = [_mean_ratio(both, measure) for measure in ("seconds", "generated", "cost")]
             peak = round(max(record.megabytes or 0 for record in runs.values()))
-            rows.append((name, *counts, *means, _flex_ratio(both), peak))
-        return _without_empty_columns((*header, *ratios, "peak MB"), rows)
+            row: list[Cell] = [name, *counts, len(both), *means, _flex_ratio(both), peak]
+            rows.append(tuple(row))
+        return _without_empty_columns(_SUMMARY, rows)
 
     def by_domain(self) -> Table:
         """The runs that each configuration solved in each domain, and in all."""
@@ -87,11 +88,19 @@ class Results:
             domain for domain, _, _ in {(r.domain, r.task, r.seed) for r in self.records}
         )
         rows: list[tuple[Cell, ...]] = [
-            (domain, runs[domain], *(solved[domain, name] for name in names))
+            (domain, runs[domain], *[solved[domain, name] for name in names])
             for domain in sorted(runs, key=natural_order)
         ]
-        total = ("total", runs.total(), *(sum(solved[d, name] for d in runs) for name in names))
-        return Table(("domain", "runs", *names), (*rows, total))
+        totals = [sum(solved[domain, name] for domain in runs) for name in names]
+        rows.append(("total", runs.total(), *totals))
+        return Table(("domain", "runs", *names), tuple(rows))
+
+    def losses(self, baseline: str | None = None) -> Table:
+        """The rows of `by_domain` where another solved more than `baseline`, or than the first."""
+        others = self.configurations
+        table = self.only(baseline or others[0], *others).by_domain()
+        rows: tuple[Any, ...] = table.rows[:-1]
+        return Table(table.header, tuple(row for row in rows if row[2] < max(row[2:])))
 
     def by_task(self, measure: str = "seconds") -> Table:
         """One measure for each task and configuration, or how the run ended if without a plan."""
@@ -127,7 +136,10 @@ class Results:
 
 def load_results(path: PathName) -> Results:
     """Read a results file, even one that an experiment is still writing."""
-    records = parse_records(read_text(path).encode(), str(Path(path)))
+    try:
+        records = parse_records(Path(path).read_bytes(), str(path))
+    except OSError as error:
+        raise PopError(f"cannot read {path}: {error.strerror}") from error
     if not records:
         raise PopError(f"there are no results in {path}")
     ordered = sorted(records, key=lambda record: (natural_order(record.task), record.seed))

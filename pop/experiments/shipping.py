@@ -27,8 +27,8 @@ def pack(name: str, options: Mapping[str, Any]) -> Solver:
     try:
         options = {"engine": "auto", **options}
         loaded = {key: _load(key, value) for key, value in options.items() if value is not None}
-        built_in = {key: _STAND_INS.get(key) if callable(v) else v for key, v in loaded.items()}
-        solve(Task([Action("a", eff="g")], init="", goal="g"), **built_in)
+        stand_ins: dict[str, Any] = {k: v for k, v in _STAND_INS.items() if callable(loaded.get(k))}
+        solve(Task([Action("a", eff="g")], init="", goal="g"), **loaded | stand_ins)
         pickled = _pickle(loaded)
     except PopError as error:
         raise PopError(f"configuration '{name}': {error}") from error

@@ -9,6 +9,7 @@ import os
 import pickle
 import sys
 from pathlib import Path
+from typing import Any
 
 ORDER, ANSWER = ".order", ".answer"
 
@@ -16,7 +17,7 @@ ORDER, ANSWER = ".order", ".answer"
 def main() -> None:
     """Solve the task that the order names, and write the answer."""
     gc.disable()  # as in `pop solve`, which also leaves without freeing its objects one by one
-    search_path, files, seed, seconds, options = pickle.loads(Path(ORDER).read_bytes())
+    search_path, domain, problem, seed, seconds, options = pickle.loads(Path(ORDER).read_bytes())
     sys.path[:] = search_path
     from attrs import asdict
 
@@ -28,8 +29,11 @@ def main() -> None:
 
     settings = pickle.loads(options)
     budget = Budget(seconds, settings.pop("node_limit", None), megabytes=None)
+    answer: dict[str, Any]
     try:
-        result = solve(read_task(*files, budget), budget=budget, seed=seed, **settings)
+        result = solve(
+            read_task(domain, problem, budget=budget), budget=budget, seed=seed, **settings
+        )
     except LimitReached as error:
         answer = {"status": "limit", "reason": str(error)}
     except PopError as error:

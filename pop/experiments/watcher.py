@@ -74,6 +74,7 @@ def watch(job: Job, folder: Path, on_tick: Callable[[], None]) -> Record:
         fields = _judge_solver(job, folder, ending)
     else:
         fields = _judge_command(job, planner, folder, ending)
+        fields["generated"] = _count_found(planner.generated, folder)
     return job.record(
         seconds=round(ending.seconds, 3), megabytes=round(ending.megabytes, 1), **fields
     )
@@ -87,7 +88,7 @@ def _prepare(job: Job, folder: Path) -> list[str]:
             domain=DOMAIN, problem=PROBLEM, plan=PLAN, seed=job.seed, **limits
         )
     search_path = [*(str(Path(entry).absolute()) for entry in sys.path), *job.planner.search_path]
-    order = search_path, (DOMAIN, PROBLEM), job.seed, job.time_limit, job.planner.options
+    order = search_path, DOMAIN, PROBLEM, job.seed, job.time_limit, job.planner.options
     (folder / solver.ORDER).write_bytes(pickle.dumps(order))
     return [sys.executable, "-P", solver.__file__]
 
@@ -145,6 +146,16 @@ def _steps_found(command: Command, folder: Path) -> list[str]:
     return timed or [step[2] for step in found]
 
 
+def _count_found(pattern: str | None, folder: Path) -> int | None:
+    found = (
+        re.findall(pattern, f"{_tail(folder / STDOUT)}\n{_tail(folder / STDERR)}")
+        if pattern
+        else []
+    )
+    digits = found[-1].replace(",", "") if found else ""
+    return int(digits) if digits.isdecimal() else None
+
+
 def _judge_plan(task: Task, calls: list[Call], plan: PartialPlan | None = None) -> Fields:
     """Simulate the steps. Without a partial order of the planner's own, flex is that after EOG."""
     steps = [f"({' '.join((name, *args))})" for name, args in calls]
@@ -173,5 +184,5 @@ def _crash(folder: Path, ending: Ending) -> Fields:
 
 def _tail(path: Path) -> str:
     with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - 4096))
+        file.seek(max(0, path.stat().st_size - 2**20))
         return file.read().decode(errors="replace")

@@ -175,7 +175,8 @@ class Translation:
         if node.is_equals() and args[0].type.is_user_type():
             return Literal(Atom(EQUALS, tuple(map(self._term, args))))
         if kind in _COMPARISONS:
-            return Comparison(_COMPARISONS[kind], *map(self._expression, args))
+            left, right = map(self._expression, args)
+            return Comparison(_COMPARISONS[kind], left, right)
         parts = [self._formula(arg) for arg in args]
         match kind:
             case OperatorKind.AND:

@@ -192,6 +192,7 @@ def test_a_file_of_something_else_is_left_alone(text, tmp_path):
         (["sussman", "-c", "a=", "-c", "a="], "given twice"),
         (["sussman", "-p", "a=sh"], "needs {problem}"),
         (["sussman", "-p", "a=./no-such-planner {problem}"], "cannot run"),
+        (["sussman", "-p", "a=sh {problem}", "--generated", "a=[0-9]+"], "needs one group"),
         (["sussman", "--plan-file", "a=plan"], "no planner 'a'"),
         (["sussman", "--seeds", "3-1"], "short ranges"),
         (["sussman", "--time-limit", "nan"], "positive and finite"),

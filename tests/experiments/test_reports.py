@@ -41,6 +41,7 @@ def test_the_summary_compares_only_what_both_solved():
 
 def test_tables_by_domain_and_by_task():
     assert RESULTS.by_domain().rows == (("a", 2, 2, 2), ("b", 2, 0, 1), ("total", 4, 2, 3))
+    assert (RESULTS.losses().rows, RESULTS.losses("new").rows) == ((("b", 2, 0, 1),), ())
     table = RESULTS.only("new", "old").by_task("cost")
     assert table.header == ("task", "new", "old")
     assert table.rows[1:3] == (("a/p10", 5, 10), ("b/p1", 7, "unsolvable"))

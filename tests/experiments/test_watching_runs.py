@@ -67,6 +67,11 @@ def test_other_endings(script, status, reason, run):
     assert reason in record.reason
 
 
+def test_the_last_count_of_nodes_is_kept(run):
+    planner = shell("echo made 5; echo made 1,234 >&2", generated="made ([0-9,]+)")
+    assert run(planner).generated == 1234
+
+
 def test_the_empty_plan_counts_where_it_works(run):
     assert run(shell("true"), goal="(not (a))").steps == 0
 
