@@ -7,12 +7,15 @@ from pop.flexibility.generalization import InvalidPlanError, add_links, eog
 from pop.flexibility.protection import tighten
 
 if TYPE_CHECKING:
+    from pop.flexibility.deordering import Deordering, deorder
     from pop.flexibility.verification import Verdict, verify
 
 __all__ = [
+    "Deordering",
     "InvalidPlanError",
     "Verdict",
     "add_links",
+    "deorder",
     "eog",
     "tighten",
     "verify",

@@ -14,7 +14,7 @@ from pop.files import read_text, write_atomically
 from pop.model.serialize import formula_to_data, task_to_dict
 from pop.model.task import Task
 from pop.plans.bindings import Bindings
-from pop.plans.parts import Link, Ordering
+from pop.plans.parts import Link, Ordering, Step
 from pop.plans.plan import PartialPlan
 
 FORMAT = 1
@@ -24,9 +24,9 @@ def plan_to_dict(plan: PartialPlan) -> dict[str, Any]:
     """The plan and its task as JSON values."""
     data: dict[str, Any] = {
         "format": FORMAT,
-        "steps": [{"id": s.id, "action": s.action, "args": list(s.args)} for s in plan.steps],
+        "steps": [step_to_dict(step) for step in plan.steps],
         "orderings": [[ordering.before, ordering.after] for ordering in plan.orderings],
-        "links": [_link(link) for link in plan.links],
+        "links": [link_to_dict(link) for link in plan.links],
         "reasons": [_reason(ordering) for ordering in plan.orderings],
         "open_conditions": [
             {"step": goal.step, "condition": formula_to_data(goal.condition)}
@@ -38,7 +38,11 @@ def plan_to_dict(plan: PartialPlan) -> dict[str, Any]:
     return {**data, "task": task_to_dict(plan.task)}
 
 
-def _link(link: Link) -> dict[str, object]:
+def step_to_dict(step: Step) -> dict[str, object]:
+    return {"id": step.id, "action": step.action, "args": list(step.args)}
+
+
+def link_to_dict(link: Link) -> dict[str, object]:
     # Only the Python notation needs quotes around a name such as `2nd`.
     text = re.sub(r'"(?:[^"]|"")*"', _unquoted, str(link.literal))
     return {"from": link.producer, "to": link.consumer, "literal": text}
@@ -50,7 +54,7 @@ def _unquoted(name: re.Match[str]) -> str:
 
 def _reason(ordering: Ordering) -> dict[str, object]:
     data = {"ordering": [ordering.before, ordering.after], "reason": ordering.reason.value}
-    return {**data, "link": _link(ordering.link)} if ordering.link else {**data}
+    return {**data, "link": link_to_dict(ordering.link)} if ordering.link else {**data}
 
 
 def plan_to_json(plan: PartialPlan) -> str:

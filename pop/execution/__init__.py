@@ -1,0 +1,6 @@
+"""Following a plan as it runs, and repairing it when the world departs from it."""
+
+from pop.execution.monitoring import Progress, monitor
+from pop.execution.recovery import Recovery, repair
+
+__all__ = ["Progress", "Recovery", "monitor", "repair"]

@@ -1,0 +1,141 @@
+"""Repairing the rest of a plan after a disturbance.
+
+Refinement only adds, so what is kept can stand in the way. As in van der Krogt and de Weerdt's
+plan repair (2005), flaw repair is tried on ever smaller parts of the old plan.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+
+from attrs import evolve, frozen
+
+from pop.execution.monitoring import Progress
+from pop.flexibility import deorder
+from pop.limits import Budget, LimitReached
+from pop.plans.parts import FINISH, START, Link, Reason, Step
+from pop.plans.plan import PartialPlan
+from pop.search.result import Result, Status
+from pop.solve import solve
+
+NODES = 3_000  # for flaw repair on one part of the old plan
+
+
+@frozen
+class Recovery:
+    """`plan` leads from the observed state to the goal; if it is None, `result` says why.
+
+    Steps that are `kept` keep their ids. `result.engine` is not "pocl" only where nothing of the
+    old plan could be completed, and the default planner began afresh.
+    """
+
+    result: Result
+    kept: tuple[Step, ...] = ()
+    added: tuple[Step, ...] = ()
+    dropped: tuple[Step, ...] = ()
+
+    @property
+    def plan(self) -> PartialPlan | None:
+        return self.result.plan
+
+
+def repair(
+    progress: Progress, *, time_limit: float | None = None, budget: Budget | None = None
+) -> Recovery:
+    """Complete the remaining plan by flaw repair, keeping what still holds and is still needed."""
+    old, budget = progress.remaining, budget or Budget(time_limit)
+    result = _search(old, budget)
+    if result.plan is None:
+        return Recovery(result)
+    plan = result.plan
+    try:
+        shorter = deorder(plan.task, plan, drop_steps=True, budget=budget)
+    except LimitReached:
+        pass
+    else:
+        plan = shorter.plan if shorter.dropped else plan
+    plan = _renumbered(plan, old, max(s.id for s in (Step(FINISH, ""), *progress.plan.steps)) + 1)
+    before, after = set(old.steps), set(plan.steps)
+    return Recovery(
+        evolve(result, plan=plan),
+        tuple(step for step in plan.steps if step in before),
+        tuple(step for step in plan.steps if step not in before),
+        tuple(step for step in old.steps if step not in after),
+    )
+
+
+def _search(old: PartialPlan, budget: Budget) -> Result:
+    for start in dict.fromkeys(_parts(old)):
+        if start.steps:
+            share = Budget(budget.remaining / 3, NODES + len(old.links), on_tick=budget.check)
+            result = solve(old.task, "pocl", budget=share, start=start)
+            if result.status in (Status.SOLVED, Status.UNSOLVABLE):
+                return result
+    return solve(old.task, budget=budget)
+
+
+def _parts(old: PartialPlan) -> Iterator[PartialPlan]:
+    """All of it; then without links from Start, which leave no room for new steps in front; then
+    also without the steps that were hit; then without what depends on those."""
+    everything = {step.id for step in old.steps}
+    yield _part(old, everything, list(old.links))
+    inner = [link for link in old.links if link.producer != START]
+    yield _part(old, everything, inner)
+    lost = {goal.step for goal in old.open_conditions} - {FINISH}
+    yield _part(old, _still_useful(inner, lost), inner)
+    for link in sorted(inner, key=lambda link: old.order.place[link.producer]):
+        if link.producer in lost and link.consumer != FINISH:
+            lost.add(link.consumer)
+    yield _part(old, _still_useful(inner, lost), inner)
+
+
+def _still_useful(links: list[Link], lost: set[int]) -> set[int]:
+    """The steps with a chain of links to a goal that avoids the `lost` steps."""
+    producers = defaultdict(list)
+    for link in links:
+        producers[link.consumer].append(link.producer)
+    useful, queue = set(), [FINISH]
+    for step in queue:
+        for producer in producers[step]:
+            if producer not in useful and producer not in lost:
+                useful.add(producer)
+                queue.append(producer)
+    return useful
+
+
+def _part(old: PartialPlan, steps: set[int], links: list[Link]) -> PartialPlan:
+    """An ordering goes with the link that it made or protected."""
+    ends = steps | {START, FINISH}
+    kept = dict.fromkeys(k for k in links if k.producer in ends and k.consumer in ends)
+    orderings = tuple(
+        o
+        for o in old.orderings
+        if o.before in steps and o.after in steps and (o.reason is Reason.GIVEN or o.link in kept)
+    )
+    return PartialPlan(
+        old.task, tuple(s for s in old.steps if s.id in steps), orderings, tuple(kept)
+    )
+
+
+def _renumbered(plan: PartialPlan, old: PartialPlan, first_new: int) -> PartialPlan:
+    """Give the steps that the old plan had their old ids, and the others ids never used."""
+    unused = defaultdict(list)
+    for step in reversed(old.steps):
+        unused[step.action, step.args].append(step.id)
+    ids, fresh = {START: START, FINISH: FINISH}, count(first_new)
+    for step in plan.steps:
+        same = unused[step.action, step.args]
+        ids[step.id] = same.pop() if same else next(fresh)
+
+    def moved(link: Link) -> Link:
+        return Link(ids[link.producer], link.literal, ids[link.consumer])
+
+    return PartialPlan(
+        plan.task,
+        tuple(evolve(step, id=ids[step.id]) for step in plan.linearize()),
+        tuple(
+            evolve(o, before=ids[o.before], after=ids[o.after], link=o.link and moved(o.link))
+            for o in plan.orderings
+        ),
+        tuple(map(moved, plan.links)),
+    )
