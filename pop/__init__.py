@@ -13,6 +13,8 @@ __version__ = "1.0.0"
 if TYPE_CHECKING:
     from pop.byhand import Draft
     from pop.errors import PopError, UnsupportedError
+    from pop.execution import monitor, repair
+    from pop.flexibility import deorder, verify
     from pop.limits import Budget
     from pop.model.action import Action
     from pop.model.task import Task
@@ -46,14 +48,20 @@ __all__ = [
     "Task",
     "Threat",
     "UnsupportedError",
+    "deorder",
     "load_plan",
+    "monitor",
+    "repair",
     "simulate",
     "solve",
+    "verify",
 ]
 
 _EXPORTS = {
     "byhand": "Draft",
     "errors": "PopError UnsupportedError",
+    "execution": "monitor repair",
+    "flexibility": "deorder verify",
     "limits": "Budget",
     "model.action": "Action",
     "model.task": "Task",

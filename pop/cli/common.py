@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import wraps
@@ -78,8 +79,10 @@ def load_plan(
         if is_example(source):
             advice = f"pop solve {source} --format plan > FILE"
             raise PopError(f"name a plan after the task; this saves one: {advice}")
-    task = load_task(task_words, budget) if task_words else None
     text = read_text(Path(source))
+    if len(task_words) < 2 and re.search(r"(?im)^[ \t]*\(\s*define\s*\(", text):
+        raise PopError(f"{source}: this is PDDL; name a plan file after it")
+    task = load_task(task_words, budget) if task_words else None
     if text.lstrip().startswith("{") or source.lower().endswith(".json"):
         from pop.plans.serialize import plan_from_json
 

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
@@ -40,29 +42,39 @@ class Commands(click.Group):
         command: click.Command = import_module(f"pop.cli.{cmd_name}").command
         return command
 
-    def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit):
-            raise
-        except PopError as error:
-            _leave(Exit.BAD_INPUT, str(error))
-        except LimitReached as limit:
-            _leave(Exit.LIMIT, f"Stopped: {limit}.")
-        except MemoryError:
-            _leave(Exit.LIMIT, "Stopped: the memory ran out.")
-        except (KeyboardInterrupt, click.Abort):
-            _leave(Exit.INTERRUPTED, "Interrupted.")
-        except BrokenPipeError:
-            # Python flushes standard output once more as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            sys.exit(Exit.CLOSED_PIPE)
-        except OSError as error:
-            _leave(Exit.BAD_INPUT, f"{error.filename or 'pop'}: {error.strerror or error}")
-        except Exception:  # noqa: BLE001 - Python's own status, 1, would claim that no plan exists
-            from traceback import format_exc
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _exit_statuses():  # --help prints from here
+            return super().parse_args(ctx, args)
 
-            _leave(Exit.CRASHED, f"{format_exc()}This is a fault in pop or in a strategy function.")
+    def invoke(self, ctx: click.Context) -> object:
+        with _exit_statuses():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _exit_statuses() -> Iterator[None]:
+    try:
+        yield
+    except (click.ClickException, click.exceptions.Exit):
+        raise
+    except PopError as error:
+        _leave(Exit.BAD_INPUT, str(error))
+    except LimitReached as limit:
+        _leave(Exit.LIMIT, f"Stopped: {limit}.")
+    except MemoryError:
+        _leave(Exit.LIMIT, "Stopped: the memory ran out.")
+    except (KeyboardInterrupt, click.Abort):
+        _leave(Exit.INTERRUPTED, "Interrupted.")
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(Exit.CLOSED_PIPE)
+    except OSError as error:
+        _leave(Exit.BAD_INPUT, f"{error.filename or 'pop'}: {error.strerror or error}")
+    except Exception:  # noqa: BLE001 - Python's own status, 1, would claim that no plan exists
+        from traceback import format_exc
+
+        _leave(Exit.CRASHED, f"{format_exc()}This is a fault in pop or in a strategy function.")
 
 
 def _leave(status: Exit, message: str) -> NoReturn:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import sys
 from io import TextIOWrapper
 from time import monotonic, process_time
@@ -15,10 +16,14 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
 
     # A search makes millions of objects and no cycles, so looking for cycles and freeing the
-    # objects one by one at the end would both be wasted time.
-    searching = sys.argv[1:2] == ["solve"]
+    # objects one by one at the end would both be wasted time. But a user's own MODULE:FUNCTION may
+    # make cycles, or leave a file to be closed at exit.
+    own_code = any(re.search(r":[^\W\d]", word) for word in sys.argv[1:])
+    searching = sys.argv[1:2] == ["solve"] and not own_code
     if searching:
         gc.disable()
+    else:
+        gc.set_threshold(50_000)
 
     from pop.cli.frame import cli
 

@@ -1,6 +1,7 @@
 """The options that choose an engine and set it up, one for each field of `Options`."""
 
 from functools import wraps
+from math import inf
 from typing import Any
 
 import click
@@ -15,6 +16,13 @@ _INFERENCE = {
     "tokens": "Do not count the consumers that use a fact up.",
 }
 
+
+def _finite(_: click.Context, __: click.Parameter, weight: float | None) -> float | None:
+    if weight is not None and not 0 <= weight < inf:
+        raise click.BadParameter("it must be a finite number, 0 or more")
+    return weight
+
+
 _VALUES: dict[str, dict[str, Any]] = {
     "--optimal": {"is_flag": True, "help": "Find a plan of least cost, and prove it."},
     "--lifted": {"is_flag": True, "help": "Keep variables in steps instead of grounding."},
@@ -27,7 +35,12 @@ _VALUES: dict[str, dict[str, Any]] = {
         "metavar": "RANKING",
         "help": "Plan ranking: a name such as ADDR or S+OC, or file.py:function.",
     },
-    "--weight": {"type": float, "metavar": "W", "help": "Weight of the heuristic in a ranking."},
+    "--weight": {
+        "callback": _finite,
+        "type": float,
+        "metavar": "W",
+        "help": "Weight of the heuristic in a ranking.",
+    },
     "--search": {
         "metavar": "ORDER",
         "help": "The order of search, such as astar, greedy or dfs; for progression and "

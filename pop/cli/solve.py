@@ -78,7 +78,8 @@ def command(
             result = solve(task, engine, budget=budget, listener=listener, **settings)
     except LimitReached as limit:  # while reading
         statistics = Statistics(seconds=budget.elapsed)
-        result = Result(Status.LIMIT, engine, reason=str(limit), statistics=statistics)
+        first = "pocl" if engine == "auto" else engine
+        result = Result(Status.LIMIT, first, reason=str(limit), statistics=statistics)
     except Interrupted as interruption:
         print_result(interruption.result, output_format)
         sys.exit(Exit.INTERRUPTED)
