@@ -33,9 +33,6 @@ def require_strips(task: Task, engine: str) -> None:
             if not isinstance(part, Literal):
                 raise refuse(_CONSTRUCTS.get(type(part), "a numeric comparison"), place)
 
-    for atom in task.init:  # by now, counters have been compiled into atoms
-        if atom.counter:
-            raise refuse(f"a counter such as {atom.counter}", "the task")
     for action in task.actions:
         place = f"the action {action.name}"
         check(action.precondition, place)
