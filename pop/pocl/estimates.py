@@ -18,6 +18,7 @@ class Rules:
 
     def __init__(self, relaxation: Relaxation, mutexes: Sequence[int]) -> None:
         self.needs, self.gives, self.owner = relaxation.pre, relaxation.add, relaxation.owner
+        self.budget = relaxation.budget
         self.size = relaxation.size  # the facts, and after them a stand-in for each disjunction
         self.steps = [int(owner != NO_OPERATOR) for owner in self.owner]
         self.counts = [len(needs) for needs in self.needs]
@@ -26,7 +27,7 @@ class Rules:
         self.free = [rule for rule, count in enumerate(self.counts) if not count]
         for rule, needs in enumerate(self.needs):
             if not rule & 1023:
-                relaxation.budget.check()
+                self.budget.check()
             if mutexes and len(needs) > 1 and _exclusive(needs, mutexes):
                 continue
             for fact in needs:
@@ -99,6 +100,8 @@ class Estimates:
             price, fact = heappop(queue)
             if price > cost[fact]:
                 continue
+            if not fact & 31:
+                self.rules.budget.check()
             for rule in users[fact]:
                 total[rule] += price
                 missing[rule] = left = missing[rule] - 1
