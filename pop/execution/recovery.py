@@ -68,25 +68,32 @@ def _search(old: PartialPlan, budget: Budget) -> Result:
     for start in dict.fromkeys(_parts(old)):
         if start.steps:
             share = Budget(budget.remaining / 3, NODES + len(old.links), on_tick=budget.check)
-            result = solve(old.task, "pocl", budget=share, start=start)
+            # A kept step may now read other values of a counter, which only variables leave open.
+            result = solve(
+                old.task, "pocl", budget=share, start=start, lifted=old.task.has_counters
+            )
             if result.status in (Status.SOLVED, Status.UNSOLVABLE):
                 return result
     return solve(old.task, budget=budget)
 
 
 def _parts(old: PartialPlan) -> Iterator[PartialPlan]:
-    """All of it; then without links from Start, which leave no room for new steps in front; then
-    also without the steps that were hit; then without what depends on those."""
+    """Ever smaller parts of a plan.
+
+    First goes nothing. Then go the links from Start, which leave no room for new steps in front,
+    and the counters' values; then the steps that were hit; then the steps that depend on those.
+    """
     everything = {step.id for step in old.steps}
     yield _part(old, everything, list(old.links))
     inner = [link for link in old.links if link.producer != START]
-    yield _part(old, everything, inner)
+    free = [link for link in inner if not link.literal.atom.counter]
+    yield _part(old, everything, free)
     lost = {goal.step for goal in old.open_conditions} - {FINISH}
-    yield _part(old, _still_useful(inner, lost), inner)
+    yield _part(old, _still_useful(inner, lost), free)
     for link in sorted(inner, key=lambda link: old.order.place[link.producer]):
         if link.producer in lost and link.consumer != FINISH:
             lost.add(link.consumer)
-    yield _part(old, _still_useful(inner, lost), inner)
+    yield _part(old, _still_useful(inner, lost), free)
 
 
 def _still_useful(links: list[Link], lost: set[int]) -> set[int]:

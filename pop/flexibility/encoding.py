@@ -13,7 +13,7 @@ from pop.flexibility.maxsat import MaxSat
 from pop.flexibility.window import Window
 from pop.model.effects import Update
 from pop.model.formulas import TRUE, And, Comparison, Fluent, Formula, Literal, Or
-from pop.plans.knowledge import mentioned, operands, undoing
+from pop.plans.knowledge import mentioned, undoing
 from pop.plans.parts import START, Link, Step
 
 CLAUSE_LIMIT = 8_000_000
@@ -56,7 +56,8 @@ class Encoding:
         rank = {a: -sum(self._precedes[a][b] in model for b in window.span) for a in window.span}
         steps = list(self.changes.steps)
         inner = sorted(window.span, key=rank.__getitem__)
-        steps[window.entry : window.exit - 1] = [steps[place - 1] for place in inner]
+        if not window.keep_order:
+            steps[window.entry : window.exit - 1] = [steps[place - 1] for place in inner]
 
         used, seen, links = [YES], {YES}, []
         for variable in used:
@@ -144,7 +145,8 @@ class Encoding:
                 fired = self.window.history.holds(effect.condition, place)
                 self._implies(YES, [self._settled(place, effect.condition, fired)])
                 if fired:
-                    self._implies(YES, [self._as_read(place, operands(effect.change))])
+                    read = self.changes.readings(effect.change)
+                    self._implies(YES, [self._as_read(place, read)])
 
     def _need(self, place: int, literal: Literal) -> int:
         if not literal.atom.counter and (truth := self.changes.decide(literal)) is not None:

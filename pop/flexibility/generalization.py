@@ -13,7 +13,7 @@ from pop.model.effects import Update
 from pop.model.formulas import TRUE, And, Comparison, Fluent, Formula, Literal, Or, conjuncts
 from pop.model.task import Task
 from pop.plans.changes import Changes, Support
-from pop.plans.knowledge import mentioned, operands, undoing
+from pop.plans.knowledge import mentioned, undoing
 from pop.plans.parts import FINISH, Link, Step
 from pop.plans.plan import PartialPlan
 from pop.simulator import simulate
@@ -123,7 +123,7 @@ class _Explanation:
             if isinstance(effect.change, Update):
                 self._settle(place, effect.condition)
                 if self.history.holds(effect.condition, place):
-                    for literal in self._readings(place, operands(effect.change)):
+                    for literal in self._readings(place, self.changes.readings(effect.change)):
                         self._require(place, literal)
 
     def _readings(self, place: int, read: Iterable[Literal | Fluent]) -> Iterator[Literal]:

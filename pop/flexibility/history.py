@@ -16,9 +16,10 @@ class History:
         self.fired: dict[Literal | Fluent, int] = defaultdict(int, changes.sure)  # by target
         for place, change in enumerate(simulation.changes if changes.conditional else (), 1):
             added = set(change.added)
-            made = [Literal(atom, atom in added) for atom in (*change.added, *change.deleted)]
-            for changed in (*made, *change.values):
-                self.fired[changed] |= 1 << place
+            for atom in (*change.added, *change.deleted):
+                self.fired[Literal(atom, atom in added)] |= 1 << place
+            for fluent in change.values:
+                self.fired[fluent] |= 1 << place
 
     def last(self, changed: Literal | Fluent, place: int) -> int:
         """The latest step before `place` that had this effect, or else Start."""

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from pop.flexibility.history import History
 from pop.model.effects import Update
-from pop.model.formulas import TRUE, Fluent, Formula, Literal, conjuncts
+from pop.model.formulas import TRUE, Fluent, Formula, Literal, conjuncts, fluents_in
 from pop.plans.knowledge import Knowledge, mentioned, operands, target
 from pop.plans.order import Order
 
@@ -98,14 +98,13 @@ class Necessity(Knowledge):
         return [(update, fires) for update, fires in found if fires is not False]
 
     def _updates_are_defined(self) -> bool:
-        """An update can fail. Adding a known amount to a counter that has a value cannot."""
+        """An update can fail. One by a known amount, of a counter with a value, cannot."""
         return all(
             (self.place, update.fluent) not in self._unknown_results
             or (
                 fires is True
-                and update.operator in ("+=", "-=")
                 and update.fluent in self.changes.task.values
-                and self._all_known(operands(update)[1:])
+                and self._all_known(list(fluents_in(update.amount)))
             )
             for update, fires in self._updates()
         )

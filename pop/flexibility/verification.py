@@ -135,7 +135,7 @@ class _Exhaustion:
         # A state is kept as its difference from the first, since most of it never changes.
         stack: list[tuple[int, State, tuple[int, ...]]]
         stack = [(order.real, State(frozenset(), self.initial.values), ())]
-        seen = set()
+        seen: set[tuple[int, State]] = set()
         while stack and len(seen) <= STATE_LIMIT:
             left, difference, path = stack.pop()
             state = self._toggled(difference)

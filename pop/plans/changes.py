@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from pop.limits import Budget
-from pop.model.effects import Effect
-from pop.model.formulas import EQUALS, TRUE, Fluent, Formula, Literal, is_variable
+from pop.model.effects import Effect, Update
+from pop.model.formulas import EQUALS, TRUE, Fluent, Formula, Literal, fluents_in, is_variable
 from pop.model.task import Task
-from pop.plans.knowledge import UNDEFINED, Knowledge, target, undoing
+from pop.plans.knowledge import UNDEFINED, Knowledge, mentioned, operands, target, undoing
 from pop.plans.parts import FINISH, START, Link, OpenCondition, Step
 
 
@@ -59,6 +59,21 @@ class Changes(Knowledge):
         instances = (self.task.instantiate(step.action, step.args) for step in self.steps)
         goal = self.task.expand(self.task.goal, self.budget)
         return [TRUE, *(instance.precondition for instance in instances), goal]
+
+    @cached_property
+    def _watched(self) -> set[Literal | Fluent]:
+        """All that some condition or some update's amount reads."""
+        effects = [effect for effects in self.effects for effect in effects]
+        formulas = (*self.needs, *(effect.condition for effect in effects))
+        amounts = (e.change.amount for e in effects if isinstance(e.change, Update))
+        read = {part for formula in formulas for part in mentioned(formula)}
+        return read.union(*map(fluents_in, amounts))
+
+    def readings(self, update: Update) -> list[Fluent]:
+        """The fluents whose values links must fix. A tally that nothing reads orders nothing."""
+        if update.fluent in self._watched or update.fluent not in self.task.values:
+            return operands(update)
+        return list(fluents_in(update.amount))
 
     def initially(self, literal: Literal) -> bool:
         atom = literal.atom

@@ -93,7 +93,8 @@ class Table:
 
     def count(self, places: int) -> int | None:
         """None where the exact count is out of reach."""
-        counts, splits, stack = self.counts, {}, [places]
+        counts, stack = self.counts, [places]
+        splits: dict[int, tuple[Split, list[int]]] = {}
         while stack:
             top = stack[-1]
             if top in counts:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from pop.plans.names import StepRef
-from pop.plans.parts import FINISH, START, Link, Ordering, Reason
+from pop.plans.parts import FINISH, START, Flaw, Link, Ordering, Reason
 from pop.plans.plan import PartialPlan
 from pop.plans.wording import describe
 
@@ -62,7 +62,7 @@ def _chain(ways: Mapping[int, tuple[int, Edge]], step: int) -> tuple[Edge, ...]:
     return tuple(found)
 
 
-def _listed(plan: PartialPlan, heading: str, parts: Iterable[Link | Ordering]) -> str:
+def _listed(plan: PartialPlan, heading: str, parts: Iterable[Link | Ordering | Flaw]) -> str:
     return "\n  ".join([heading, *(describe(plan, part) for part in parts)])
 
 
@@ -104,6 +104,7 @@ def _overview(plan: PartialPlan) -> str:
     sections = ["\n".join(lines)]
     if plan.orderings:
         sections.append(_listed(plan, "Why they are ordered:", plan.orderings))
-    if flaws := [describe(plan, flaw) for flaw in (*plan.open_conditions, *plan.threats)]:
-        sections.append("\n  ".join(["What is still to repair:", *flaws]))
+    if plan.open_conditions or plan.threats:
+        flaws: list[Flaw] = [*plan.open_conditions, *plan.threats]
+        sections.append(_listed(plan, "What is still to repair:", flaws))
     return "\n\n".join(sections)

@@ -92,4 +92,6 @@ class Knowledge(ABC):
             if (value := number(text)) is not None:
                 values[fluent] = value
         left, right = evaluate(comparison.left, values), evaluate(comparison.right, values)
-        return left is not None and right is not None and COMPARE[comparison.operator](left, right)
+        if left is None or right is None:
+            return comparison.or_undefined
+        return COMPARE[comparison.operator](left, right)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from attrs import field, frozen
 
-from pop.bitset import members
+from pop.bitset import lowest, members
 from pop.limits import Budget
 from pop.plans.changes import Changes
 from pop.plans.counting import Count, count
@@ -71,21 +71,27 @@ def _width(order: Order, budget: Budget) -> int:
     The closure is dense, so the augmenting paths are found on its bitsets.
     """
     leader: dict[int, int] = {}  # a step -> the one before it in its chain
-    follower: dict[int, int] = {}
     unmatched = order.real
     for root in members(order.real):
         budget.check()
-        unseen, queue, came_from = order.real, [root], {}
-        for place in queue:
-            if free := order.after[place] & unmatched:
-                end: int | None = (free & -free).bit_length() - 1
-                unmatched ^= free & -free
-                while end is not None:
-                    place = came_from.get(end, place)  # noqa: PLW2901 - walking back to the root
-                    leader[end], follower[place], end = place, end, follower.get(place)
-                break
-            for later in members(order.after[place] & unseen):
-                came_from[later] = place
-                queue.append(leader[later])
-            unseen &= ~order.after[place]
+        if end := _augment(order, leader, unmatched, root):
+            unmatched ^= 1 << end
     return unmatched.bit_count()
+
+
+def _augment(order: Order, leader: dict[int, int], unmatched: int, root: int) -> int | None:
+    """Give `root` a follower, by taking over those of others if need be. Returns the new one."""
+    unseen, queue = order.real, [root]
+    taken: dict[int, tuple[int, int]] = {}  # a leader -> who would take its follower, and that one
+    for place in queue:
+        if free := order.after[place] & unmatched:
+            leader[lowest(free)], loser = place, place
+            while loser != root:
+                loser, follower = taken[loser]
+                leader[follower] = loser
+            return lowest(free)
+        for follower in members(order.after[place] & unseen):
+            taken[leader[follower]] = place, follower
+            queue.append(leader[follower])
+        unseen &= ~order.after[place]
+    return None

@@ -17,15 +17,14 @@ from pop.plans.plan import PartialPlan
 
 T = TypeVar("T")
 
-_KEYS = ("steps", "orderings", "links", "reasons", "open_conditions", "bindings", "task")
-_KINDS = {list: "a list", dict: "an object", str: "a string"}
+_KEYS = ("format", "steps", "orderings", "links", "reasons", "open_conditions", "bindings", "task")
+_KINDS: dict[type, str] = {list: "a list", dict: "an object", str: "a string"}
 
 
 def read_plan(data: Mapping[str, Any], task: Task | None) -> PartialPlan:
-    for key in data:  # a misspelt key would silently lose the orderings
-        if key not in _KEYS and (
-            hint := did_you_mean(str(key), [k for k in _KEYS if k not in data])
-        ):
+    for key in data:  # a misspelt key must not silently lose the orderings
+        if key not in _KEYS:
+            hint = did_you_mean(str(key), _KEYS) or f"; its parts are {', '.join(_KEYS)}"
             raise PopError(f"a plan has no part called '{key}'{hint}")
     if task is None:
         if "task" not in data:

@@ -1,0 +1,111 @@
+import pytest
+from attrs import evolve
+
+from pop import Action, Link, OpenCondition, Ordering, PartialPlan, Step, Task, Threat
+from pop.flexibility import eog
+from pop.model.formulas import Atom, Literal
+from pop.model.notation import parse_literal as literal
+from pop.plans import describe, link_faults, precedence, purpose
+from pop.plans.bindings import Bindings
+from pop.plans.parts import Danger
+
+SHOP = Task(
+    [
+        Action("go(?a, ?b)", pre="at(?a)", eff="~at(?a), at(?b)"),
+        Action("buy(?x, ?a)", pre="at(?a), sells(?a, ?x)", eff="have(?x)"),
+        Action("hum", eff="happy"),
+    ],
+    "at(home), sells(shop, milk)",
+    "have(milk), at(home)",
+)
+ERRAND = eog(SHOP, "go(home, shop), buy(milk, shop), go(shop, home), hum")
+
+
+def test_a_missing_ordering_leaves_a_threat():
+    assert (ERRAND.threats, link_faults(ERRAND)) == ((), [])
+    loose = evolve(ERRAND, orderings=())
+    assert loose.threats == (Threat(4, Link(2, literal("at(shop)"), 3)),)
+    assert link_faults(loose) == [
+        "threat: go(shop, home) undoes at(shop), which go(home, shop) gives to buy(milk, shop)"
+    ]
+
+
+@pytest.mark.parametrize("link", [(0, "have(milk)", 1), (5, "at(shop)", 3), (0, "~at(home)", 5)])
+def test_a_false_link_is_a_fault(link):
+    plan = evolve(ERRAND, links=(Link(link[0], literal(link[1]), link[2]),))
+    assert link_faults(plan)[0].startswith("false link")
+
+
+def test_a_conditional_threat_can_be_confronted():
+    actions = [Action("move", eff="moved, when (inside) (~home)"), Action("unpack", eff="~inside")]
+    steps = Step(2, "unpack"), Step(3, "move")
+    kept = Link(0, literal("home"), 1)
+    plan = PartialPlan(Task(actions, "inside, home", "home, moved"), steps, links=(kept,))
+    assert plan.threats == (Threat(3, kept),)
+    assert not evolve(plan, open_conditions=(OpenCondition(literal("~inside"), 3),)).threats
+    assert not evolve(plan, links=(kept, Link(2, literal("~inside"), 3))).threats
+    unsure = evolve(plan, links=(Link(3, literal("~home"), 1),))
+    assert link_faults(unsure) == ["false link: move is not sure to give ~home to Finish"]
+
+
+def test_links_carry_the_values_of_counters():
+    task = Task([Action("burn", pre="fuel > 0", eff="fuel -= 2")], "fuel = 5", "fuel < 2")
+    plan = eog(task, "burn, burn")
+    assert [str(link.literal) for link in plan.links] == ["fuel = 5", "fuel = 3", "fuel = 1"]
+    assert link_faults(plan) == []
+    wrong = evolve(plan, links=(*plan.links[:2], Link(3, literal("fuel = 0"), 1)))
+    assert link_faults(wrong) == ["false link: burn #2 is not sure to give fuel = 0 to Finish"]
+    assert evolve(plan, orderings=(), links=plan.links[:1]).threats == (Threat(3, plan.links[0]),)
+
+
+@pytest.mark.parametrize(
+    ("origin", "bindings", "dangers"),
+    [
+        ("?a#2", Bindings(), [Danger.MAY_UNDO]),
+        ("home", Bindings(), [Danger.UNDOES]),
+        ("shop", Bindings(), []),
+        ("?a#2", Bindings(inequalities=(("?a#2", "home"),)), []),
+        ("?a#2", Bindings(domains=(("?a#2", ("shop", "milk")),)), []),
+    ],
+)
+def test_threats_heed_the_bindings(origin, bindings, dangers):
+    links = (Link(0, literal("at(home)"), 1),)
+    plan = PartialPlan(SHOP, (Step(2, "go", (origin, "?b#2")),), (), links, (), bindings)
+    assert [threat.danger for threat in plan.threats] == dangers
+    assert plan.cost == 1
+    assert "go(" in plan.explain()
+
+
+def test_a_lifted_step_may_threaten_its_own_negative_link():
+    link = Link(2, Literal(Atom("at", ("home",)), False), 1)
+    plan = PartialPlan(SHOP, (Step(2, "go", ("home", "?b#2")),), links=(link,))
+    assert plan.threats == (Threat(2, link, Danger.MAY_UNDO),)
+
+
+def test_why_a_step_is_there():
+    assert [link.consumer for link in purpose(ERRAND, 2)] == [3, 1]
+    assert ERRAND.explain("go(home, shop)").splitlines() == [
+        "go(home, shop) serves the goal have(milk):",
+        "  go(home, shop) gives at(shop) to buy(milk, shop)",
+        "  buy(milk, shop) gives have(milk) to Finish",
+    ]
+    assert ERRAND.explain("hum") == "No chain of causal links leads from hum to a goal."
+    assert "go(shop, home) achieves the goal at(home)" in ERRAND.explain()
+
+
+def test_why_steps_are_ordered():
+    (ordering,) = precedence(ERRAND, 3, 4)
+    assert describe(ERRAND, ordering).endswith("gives to buy(milk, shop) (promotion)")
+    assert ERRAND.explain(3, 4).startswith("buy(milk, shop) must precede go(shop, home):")
+    assert ERRAND.explain(4, 3).startswith("It is the other way round.")
+    assert "need not precede" in ERRAND.explain(3, "hum")
+    asked = evolve(ERRAND, orderings=(*ERRAND.orderings, Ordering(4, 5)))
+    assert asked.explain(3, "hum").endswith("go(shop, home) before hum: as given")
+
+
+def test_the_graph_has_links_and_reasons():
+    graph = ERRAND.to_networkx()
+    assert graph.nodes[3] == {"name": "buy(milk, shop)", "action": "buy", "args": ("milk", "shop")}
+    assert graph.edges[2, 3] == {"literals": ("at(shop)",), "reasons": ("link",)}
+    assert graph.edges[3, 4] == {"literals": (), "reasons": ("promotion",)}
+    assert list(graph.pred[5]) == [0]
