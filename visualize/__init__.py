@@ -3,7 +3,6 @@
 from .compose import VIEWS
 from .explorer import save_explorer
 from .frames import save_frames
-from .gallery import make_gallery
 from .output import check_drawable, draw, notebook_bundle, render
 from .recording import Recording, together
 from .story import Narrator, flaw_text, new_bindings, repair_text
@@ -15,7 +14,6 @@ __all__ = [
     "check_drawable",
     "draw",
     "flaw_text",
-    "make_gallery",
     "new_bindings",
     "notebook_bundle",
     "render",

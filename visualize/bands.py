@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from math import inf
 
 from .diagram import Wire
 from .layout import Hop, Item, Layout, card_item
@@ -11,6 +12,8 @@ from .scene import Point
 SLIDE = 1600, 900
 _PITCH = 6  # between wires that run side by side from one band to the next
 _CLEARANCE = 14
+_RUN_IN = 11
+_THREAT_ROOM = 40
 _WIDEST_VOID = 24
 
 
@@ -53,6 +56,11 @@ class Bands:
                 self._leaving[column][_strand(wire, a)] = y
                 climbs[column] = max(climbs[column], abs(layout.top[b[0]] + b[1] - y))
         self.gaps = [round(min(38 + climb / 7, 90)) for climb in climbs]
+        # The gap before an endangered row is longer, with a level stretch for the threat's mark.
+        attacks = [attack for diagram in layout.diagrams for attack in diagram.attacks]
+        self._endangered = {layout.column[card_item(attack.link[1])] for attack in attacks}
+        for column in self._endangered - {0}:
+            self.gaps[column - 1] += _THREAT_ROOM
         self._choose_breaks([layout.widths[c] + self.gaps[c] for c in range(count)])
 
     def _choose_breaks(self, widths: list[float]) -> None:
@@ -69,7 +77,7 @@ class Bands:
         margin = max(channels, default=-_CLEARANCE) + _CLEARANCE
         self.width = self.height = 0.0
         for band, channel in zip(bands, [*channels, 0], strict=True):
-            x = margin
+            x = float(margin)
             for column in band:
                 self.left[column] = x
                 x += self.layout.widths[column] + self.gaps[column]
@@ -100,6 +108,12 @@ class Bands:
 
     def breadth(self, item: Item) -> float:
         return self.layout.widths[self.layout.column[item]]
+
+    def run_in(self, item: Item) -> float:
+        """For how long a wire is level before it reaches a card or a lane."""
+        column = self.layout.column[item]
+        roomy = column in self._endangered and self.left.get(column - 1, inf) < self.left[column]
+        return _RUN_IN + _THREAT_ROOM * roomy
 
     def frame(self, step: int) -> tuple[float, float, float]:
         """The left, top and width of a step's card."""

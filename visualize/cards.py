@@ -23,10 +23,10 @@ _BADGES = ((16, 0), (4, 45), (3, -90), (4, 0), (3, 90), (5, -90))
 def paint_card(face: Face, x: float, y: float, width: float) -> Iterator[Group]:
     card = face.card
     fill, _ = style.head_colors(card)
-    shapes: list[Shape] = []
     if card.new:
-        shapes.append(Box(x - 5, y - 5, width + 10, face.height + 10, RADIUS + 5, fill=style.GLOW))
-    shapes.append(Box(x, y, width, face.height, RADIUS, fill=fill))
+        halo = Box(x - 5, y - 5, width + 10, face.height + 10, RADIUS + 5, fill=style.GLOW)
+        yield Group("halo", (halo,))
+    shapes: list[Shape] = [Box(x, y, width, face.height, RADIUS, fill=fill)]
     if face.height > face.head:
         top, right, bottom = y + face.head, x + width, y + face.height
         corners = [(x, top), (x, bottom), (right, bottom), (right, top)]

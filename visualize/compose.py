@@ -90,7 +90,7 @@ class _Composer:
         finish = self._card(Step(FINISH, "Finish"))
         if self.detailed or finish.rows or not steps:
             cards.append(finish)
-        if self.view is View.FULL or not steps:
+        if self.view is View.FULL:
             cards.insert(0, Card(START, "Start"))
         wires = [*self._links(), *self._orderings()]
         wires += _bounds(cards, wires)

@@ -104,19 +104,10 @@ def _diagram(node: Node, recording: Recording, look: Look) -> Diagram:
 def _node(node: Node, recording: Recording) -> dict[str, Any]:
     parent = recording.parent(node)
     visit, flaws = node.visit, node.flaws
-    status = (
-        "solution"
-        if node.solved
-        else "dead"
-        if node.dead_end
-        else "visited"
-        if visit
-        else "waiting"
-    )
     return {
         "number": node.number,
         "parent": node.parent,
-        "status": status,
+        "status": _status(node, recording),
         "mends": flaw_text(parent.plan, node.repair.flaw) if parent and node.repair else "",
         "repair": repair_text(node.repair) if node.repair else origin(node),
         "choice": recording.choice(node),
@@ -126,6 +117,12 @@ def _node(node: Node, recording: Recording) -> dict[str, Any]:
         "selected": flaws.index(visit.flaw) if visit and visit.flaw in flaws else None,
         "choices": [repair_text(choice) for choice in visit.choices] if visit else [],
     }
+
+
+def _status(node: Node, recording: Recording) -> str:
+    if node.solved:
+        return "solution" if node.number == recording.solution else "stage"
+    return "dead" if node.dead_end else "visited" if node.visit else "waiting"
 
 
 def _summary(result: Result) -> str:

@@ -16,7 +16,7 @@ from pop.plans.plan import PartialPlan
 
 from .compose import Look
 from .diagram import Diagram
-from .output import check_drawable, encode, make_folder, refinement
+from .output import check_drawable, encode, refinement
 from .recording import Node, Recording
 from .story import origin, repair_text
 
@@ -31,7 +31,8 @@ def save_frames(
     """Write frame-000.svg and so on: a picture for each refinement that led to the solution.
 
     Steps keep their positions. If the recording holds no solution, since it reached its limit or
-    the engine refines no plans, then `plan` is the only frame. `options` are those of `draw`.
+    the plan was not made by one line of refinements, then `plan` is the only frame.
+    `options` are those of `draw`.
     """
     look, path = Look(**options), recording.path()
     if path:
@@ -44,9 +45,7 @@ def save_frames(
             )
         ]
     elif plan is not None:
-        why = (
-            "the search was too long to record" if recording.capped else "no refinements led to it"
-        )
+        why = "the search was too long to record" if recording.capped else "no one path led to it"
         diagrams = [refinement(plan, None, None, evolve(look, title=f"The final plan; {why}"))]
     else:
         raise PopError("the recording holds no solution, so there are no frames to save")
@@ -69,7 +68,10 @@ def path_diagrams(path: Sequence[Node], look: Look) -> list[Diagram]:
 
 
 def _write(diagrams: Sequence[Diagram], folder: Path, file_format: str, legend: bool) -> list[Path]:
-    make_folder(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise PopError(f"{folder}: cannot make this folder: {error.strerror}") from error
     digits = max(3, len(str(len(diagrams) - 1)))
     paths = [folder / f"frame-{n:0{digits}}.{file_format}" for n in range(len(diagrams))]
     # The tail of a longer series would pass for part of this one, and is not ours to delete.

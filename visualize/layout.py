@@ -1,19 +1,18 @@
 """Where cards and wires go. One layout can serve a series of diagrams, so that steps stay put.
 
-Cards stand in columns, each as early as its wires allow. A wire crosses the columns between its
-ends in a lane of its own, and changes height only in the gaps. Graphviz orders and spaces the cards
-and lanes of each column: once to learn in which order wires arrive, and again with the rows of
-each card sorted to match.
+Cards stand in columns. A wire crosses the columns between its ends in a lane of its own, and
+changes height only in the gaps. Graphviz first chooses the columns. Then it orders and spaces the
+cards and lanes of each: once to learn in which order wires arrive, and again with the rows of each
+card sorted to match.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from graphlib import TopologicalSorter
 from itertools import pairwise
 from statistics import fmean
 from typing import TypeAlias
 
-from pop.plans.parts import FINISH, START
+from pop.plans.parts import START
 
 from . import renderer
 from .diagram import Diagram, View, Wire, WireKey
@@ -37,11 +36,11 @@ def _is_lane(item: Item) -> bool:
 class Layout:
     """The columns, lanes and heights for diagrams of which each refines the one before."""
 
-    def __init__(self, diagrams: Sequence[Diagram]) -> None:
+    def __init__(self, diagrams: Sequence[Diagram], ranks: dict[Item, float]) -> None:
         self.diagrams = diagrams
         self.wires = {wire.key: wire for diagram in diagrams for wire in diagram.wires}
         self.pulls: dict[WireKey, float] = {}
-        self.column = {card_item(step): index for step, index in columns_of(diagrams).items()}
+        self.column = {item: int(x // 72) for item, x in ranks.items()}
         self.lanes = dict(self._lanes())
         self.top: dict[Item, float] = {}
         self._measure()
@@ -152,8 +151,9 @@ class Layout:
 
 
 def lay_out(series: Sequence[Sequence[Diagram]]) -> list[Layout]:
-    """A layout for each series of diagrams. Graphviz is started twice, however many there are."""
-    layouts = [Layout(diagrams) for diagrams in series]
+    """A layout for each series of diagrams. Graphviz is started thrice, however many there are."""
+    ranks = renderer.place([_ranking(diagrams) for diagrams in series])
+    layouts = [Layout(*pair) for pair in zip(series, ranks, strict=True)]
     for with_ports, use in ((False, Layout.sketch), (True, Layout.settle)):
         graphs = [layout.graph(with_ports) for layout in layouts]
         for layout, middles in zip(layouts, renderer.place(graphs), strict=True):
@@ -161,19 +161,16 @@ def lay_out(series: Sequence[Sequence[Diagram]]) -> list[Layout]:
     return layouts
 
 
-def columns_of(diagrams: Sequence[Diagram]) -> dict[int, int]:
-    """Each card's column: the length of the longest chain of wires that leads to it."""
-    earlier: dict[int, dict[int, None]] = {card.id: {} for d in diagrams for card in d.cards}
-    for diagram in diagrams:
-        for wire in diagram.wires:
-            earlier[wire.target][wire.source] = None
-    if FINISH in earlier:
-        earlier[FINISH] = dict.fromkeys(step for step in earlier if step != FINISH)
-    columns: dict[int, int] = {}
-    for step in TopologicalSorter(earlier).static_order():
-        first = int(START in earlier and step != START)
-        columns[step] = max((columns[source] + 1 for source in earlier[step]), default=first)
-    return columns
+def _ranking(diagrams: Sequence[Diagram]) -> str:
+    """A DOT graph whose ranks, 72 points apart, are the columns that keep wires shortest."""
+    cards = {card_item(card.id): None for diagram in diagrams for card in diagram.cards}
+    pairs = {(wire.source, wire.target): None for diagram in diagrams for wire in diagram.wires}
+    edges = [f"{card_item(source)} -> {card_item(target)}" for source, target in pairs]
+    first = [f"{{rank=source {card_item(START)}}}"] * (card_item(START) in cards)
+    settings = "graph [rankdir=LR ranksep=0.5 splines=none mclimit=0.01 nslimit=0.01]"
+    return "\n".join(
+        ["digraph {", settings, 'node [label="" width=0.5]', *cards, *first, *edges, "}\n"]
+    )
 
 
 def _node(item: Item, size: float, ports: set[int]) -> str:

@@ -51,13 +51,6 @@ def check_drawable(path: str | PathLike[str]) -> str:
     return file_format
 
 
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise PopError(f"{folder}: cannot make this folder: {error.strerror}") from error
-
-
 def render(
     plan: PartialPlan | Draft,
     file_format: str = "svg",
@@ -68,7 +61,7 @@ def render(
     """What `draw` would write to a file with the ending `file_format`. Text is in UTF-8."""
     look, flaws = Look(**options), None
     if not isinstance(plan, PartialPlan):
-        plan, flaws, highlight = plan.plan, plan.flaws, highlight or plan.last
+        flaws, highlight, plan = plan.flaws, highlight or plan.last, plan.plan
     earlier = before(plan, highlight) if isinstance(highlight, Repair) else highlight
     diagram = refinement(plan, earlier, flaws, look)
     return encode([diagram], _known(file_format, "the format must be"), look.legend)[0]

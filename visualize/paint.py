@@ -11,15 +11,15 @@ from . import style
 from .bands import Bands
 from .cards import paint_card, paint_start
 from .diagram import Diagram, Line, View
-from .layout import card_item, columns_of, lay_out
+from .layout import card_item, lay_out
 from .legend import paint_legend
 from .metrics import text_width, wrap
 from .scene import Box, Group, Path, Point, Scene, Shape, Text
-from .timeline import Timeline
+from .timeline import Timeline, layers_of
 from .wires import paint_attack, paint_tags, paint_wire
 
 _MARGIN = 16
-_LEAST_TEXT_WIDTH = 420  # a title or legend is never wrapped to less
+_LEAST_TEXT_WIDTH = 560  # a title or legend is never wrapped to less
 _TITLE_LINE = 22
 
 
@@ -35,7 +35,10 @@ def paint(series: Sequence[Sequence[Diagram]], legend: bool = True) -> list[Scen
             bodies = [list(timeline.paint(diagram)) for diagram in diagrams]
         else:
             bands = Bands(next(layouts))
-            bodies = [list(_graph(diagram, bands)) for diagram in diagrams]
+            bodies = [
+                sorted(_graph(diagram, bands), key=lambda g: g.kind != "halo")
+                for diagram in diagrams
+            ]
         scenes += _framed(diagrams, bodies, legend)
     return scenes
 
@@ -43,7 +46,7 @@ def paint(series: Sequence[Sequence[Diagram]], legend: bool = True) -> list[Scen
 def _compatible(diagrams: Sequence[Diagram]) -> list[Sequence[Diagram]]:
     """A search that removes steps may reverse an ordering, and then no one layout serves."""
     try:
-        columns_of(diagrams)
+        layers_of(diagrams)
     except CycleError:
         return [[diagram] for diagram in diagrams]
     return [diagrams]

@@ -2,7 +2,9 @@
 
 from attrs import Factory, define
 
-from pop.plans.parts import Flaw, Ordering, Repair
+from pop.model.formulas import EQUALS, Literal, conjuncts
+from pop.model.task import Task
+from pop.plans.parts import FINISH, Flaw, Ordering, Repair
 from pop.plans.plan import PartialPlan
 from pop.search.events import (
     DeadEnd,
@@ -74,7 +76,9 @@ class Recording:
         elif isinstance(event, DeadEnd):
             node.dead_end = event.reason
         else:
-            node.solved, self.solution = True, node.number
+            node.solved = True
+            if _is_whole(node.plan, next(iter(self.nodes.values())).plan.task):
+                self.solution = node.number
 
     def parent(self, node: Node) -> Node | None:
         return None if node.parent is None else self.nodes[node.parent]
@@ -92,6 +96,16 @@ class Recording:
             path.append(self.nodes[number])
             number = path[-1].parent
         return path[::-1]
+
+
+def _is_whole(plan: PartialPlan, task: Task) -> bool:
+    """Whether a plan without flaws is for all of `task`, and not for one stage of it."""
+    linked = {link.literal for link in plan.links if link.consumer == FINISH}
+    return (plan.task.initial_atoms, plan.task.goal) == (task.initial_atoms, task.goal) and all(
+        goal in linked or (goal.atom in task.initial_atoms) == goal.positive
+        for goal in conjuncts(task.goal)
+        if isinstance(goal, Literal) and goal.atom.predicate != EQUALS
+    )
 
 
 def together(*listeners: Listener) -> Listener:

@@ -19,7 +19,7 @@ class NoRendererError(PopError):
 
 
 def place(graphs: Sequence[str]) -> list[dict[str, float]]:
-    """For each DOT graph, where `dot` puts each node's centre along its rank, in points."""
+    """For each DOT graph, the x coordinate that `dot` gives each node's centre, in points."""
     if which("dot"):
         output = _system("".join(graphs), "plain")
     else:

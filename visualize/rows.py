@@ -1,7 +1,7 @@
 """The rows of a step's card: what it needs, why, what it does, and what its variables may be."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from textwrap import shorten
 
 from pop.model.effects import Effect, Update
@@ -84,7 +84,7 @@ class Rows:
             rows.insert(kin[-1] + 1 if kin else len(rows), row)
         return rows
 
-    def _purpose(self, step: int, need: Formula, compound: dict[str, Formula]) -> Row | None:
+    def _purpose(self, step: int, need: Formula, compound: Mapping[str, Formula]) -> Row | None:
         """The caption for a condition that is not itself a conjunct of the precondition."""
         effects = list(enumerate(self._effects.get(step, ())))
         for index, effect in effects:

@@ -95,8 +95,10 @@ class Narrator:
             yield from _selection(node.plan, event)
         elif isinstance(event, DeadEnd):
             yield f"  Dead end: {event.reason}"
-        else:
+        elif node.number == self._recording.solution:
             yield "  No flaw is left, so this plan is a solution."
+        else:
+            yield "  No flaw is left, so this stage is done."
 
     def _count(self) -> None:
         if self._told >= self._limit:

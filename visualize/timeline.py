@@ -1,6 +1,7 @@
 """A plan as numbered layers. No two steps of a layer are ordered, so no arrows are needed."""
 
 from collections.abc import Iterator, Sequence
+from graphlib import TopologicalSorter
 from math import ceil
 
 from . import style
@@ -8,7 +9,6 @@ from .bands import breaks, fit, is_worth_breaking
 from .cards import paint_card
 from .diagram import Diagram, View
 from .faces import measure
-from .layout import columns_of
 from .scene import Box, Group, Point, Text, polygon
 
 _SPACE = 6
@@ -28,11 +28,11 @@ class Timeline:
                     self._sizes.get(card.id, (0, 0)),
                 )
                 self._sizes[card.id] = max(w, face.width), max(h, face.height)
-        columns = columns_of(diagrams)
-        self._layers: list[list[int]] = [[] for _ in range(max(columns.values()) + 1)]
+        layers = layers_of(diagrams)
+        self._layers: list[list[int]] = [[] for _ in range(max(layers.values()) + 1)]
         cards = {card.id: card for diagram in diagrams for card in diagram.cards}
         for card in sorted(cards.values(), key=lambda c: (not c.badges, c.badges, str(c))):
-            self._layers[columns[card.id]].append(card.id)
+            self._layers[layers[card.id]].append(card.id)
         self._choose_shape()
 
     def _choose_shape(self) -> None:
@@ -87,6 +87,18 @@ class Timeline:
             yield Group("layer", (panel, text, *(onward if number < len(self._panels) else ())))
         for card in diagram.cards:
             yield from paint_card(measure(card, View.TIMELINE, (), {}), *self._frames[card.id])
+
+
+def layers_of(diagrams: Sequence[Diagram]) -> dict[int, int]:
+    """Each card's layer: the length of the longest chain of wires that leads to it."""
+    earlier: dict[int, list[int]] = {card.id: [] for diagram in diagrams for card in diagram.cards}
+    for diagram in diagrams:
+        for wire in diagram.wires:
+            earlier[wire.target].append(wire.source)
+    layers: dict[int, int] = {}
+    for step in TopologicalSorter(earlier).static_order():
+        layers[step] = max((layers[source] + 1 for source in earlier[step]), default=0)
+    return layers
 
 
 def _stacks(layer: list[int], depth: int) -> list[list[int]]:

@@ -11,6 +11,7 @@ from . import style
 from .bands import Bands
 from .diagram import Attack, Line, Wire
 from .faces import Face
+from .layout import card_item
 from .scene import (
     ARROW,
     Box,
@@ -27,7 +28,6 @@ from .scene import (
 )
 from .style import Pen
 
-_RUN_IN = 11  # a wire is level for this long before the card that it enters
 _GLOW = Pen(style.GLOW, 8)
 _WIPE = Pen(style.WHITE, 2.4)
 
@@ -41,7 +41,7 @@ def paint_wire(wire: Wire, faces: dict[int, Face], bands: Bands) -> Group:
         turn, tip = (x + tag.x + 6, y), (x + tag.x + 6, edge)
         segments += rounded([segments[-1][-1], turn, (tip[0], edge - sign * (ARROW - 1))], 6)
     else:
-        turn, tip = (x - _RUN_IN, y), (x, y)
+        turn, tip = (x - ARROW, y), (x, y)
         segments.append(((x - ARROW + 1, y),))
     path = Path(start, tuple(segments), pen._replace(width=2.3) if wire.new else pen)
     # Dashes that run together would add up to a solid line, so each wire wipes its course first.
@@ -62,7 +62,7 @@ def _course(wire: Wire, faces: dict[int, Face], bands: Bands) -> tuple[Point, li
     hops = bands.layout.hops(wire, faces)
     lefts = [(bands.corner(item)[0], bands.corner(item)[1] + y) for item, y in hops]
     rights = [(x + bands.breadth(item), y) for (x, y), (item, _) in zip(lefts, hops, strict=True)]
-    lefts[-1] = lefts[-1][0] - _RUN_IN, lefts[-1][1]
+    lefts = [(x - bands.run_in(item), y) for (x, y), (item, _) in zip(lefts, hops, strict=True)]
     if wire.source != START and not wire.source_port and not bands.turn(wire, hops[0]):
         top = bands.frame(wire.source)[1]
         rights[0] = rights[0][0], top + faces[wire.source].slid_exit(wire, lefts[1][1] - top)
@@ -113,11 +113,12 @@ def _targets(attack: Attack, faces: dict[int, Face], bands: Bands) -> Iterator[P
     _, consumer, port = attack.link
     x, top, _ = bands.frame(consumer)
     lanes = bands.layout.lanes.get(attack.link)
-    yield x - (9 if lanes is None else 15), top + faces[consumer].slots[port].y
+    room = bands.run_in(card_item(consumer))
+    yield x - (9 if lanes is None else max(15, room / 2)), top + faces[consumer].slots[port].y
     for lane in lanes or ():
         left, y = bands.corner(lane)
         if bands.layout.column[lane]:  # the first column of lanes lies inside Start
-            yield from ((left - 4, y), (left + bands.breadth(lane) + 4, y))
+            yield from ((left - 6, y), (left + bands.breadth(lane) + 4, y))
 
 
 def _routes(

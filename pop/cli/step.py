@@ -159,10 +159,10 @@ class Session:
         click.echo(f"Hint: {back}{flaw}repair {number}: {repair_text(repair)}")
 
     def finish(self, _: str) -> None:
-        plan, lifted = self.draft.plan, {"lifted": True} if self.lifted else {}
+        plan = self.draft.plan
         click.echo(f"Searching, for {_FINISH_SECONDS} seconds at most.")
         try:
-            result = solve(plan.task, start=plan, time_limit=_FINISH_SECONDS, **lifted)
+            result = solve(plan.task, start=plan, time_limit=_FINISH_SECONDS, lifted=self.lifted)
         except Interrupted as interruption:
             result = interruption.result
         if result.plan is None:

@@ -178,7 +178,7 @@ def test_a_cycle_is_refused():
 @pytest.mark.parametrize("view", VIEWS)
 def test_the_empty_plan_draws(view):
     picture = Picture.of(PartialPlan(domains.load("sussman")), view=view)
-    assert set(picture.cards()) == {START, FINISH}
+    assert set(picture.cards()) == ({START, FINISH} if view in ("auto", "full") else {FINISH})
 
 
 def test_conditional_effects_say_what_is_relied_on_and_what_is_prevented():

@@ -30,6 +30,7 @@ def browser():
 def page(browser):
     """A page that fails its test if it logs an error or asks for anything but its own file."""
     page, complaints = browser.new_page(viewport={"width": 1280, "height": 720}), []
+    page.set_default_timeout(10_000)
     page.on("console", lambda message: complaints.append(message.text))
     page.on("pageerror", lambda error: complaints.append(str(error)))
     page.on("request", lambda r: r.is_navigation_request() or complaints.append(r.url))
@@ -82,7 +83,7 @@ def test_arrow_keys_walk_the_way_to_the_solution(page, explore):
 
 
 def test_clicks_reach_choices_siblings_and_dead_ends(page, explore):
-    recording, _ = explore("sussman", max_nodes=150)
+    recording, _ = explore("sussman", max_nodes=150, flaws="LCFR", ranking="S+OC")
     page.locator("#choices button").last.click()
     chosen = shown(page)
     assert recording.nodes[chosen].repair == recording.nodes[0].visit.choices[-1]

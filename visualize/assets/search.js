@@ -39,7 +39,7 @@ function setUpSearch(nodes) {
         const [left, top] = at(byNumber.get(node.parent));
         tree.prepend(svg("path", { class: path, d: `M${left} ${top}H${x - COLUMN / 2}V${y}H${x}` }));
       }
-      const sign = { dead: "× ", solution: "✓ " }[node.status] ?? "";
+      const sign = { dead: "× ", solution: "✓ ", stage: "✓ " }[node.status] ?? "";
       node.mark = svg(
         "g",
         { class: `${node.status} ${path}`, "data-node": node.number },
@@ -87,6 +87,7 @@ function setUpSearch(nodes) {
   function* details(node) {
     yield html("h2", { class: "name" }, `Plan ${node.number}`);
     if (node.status === "solution") yield html("p", { class: "selected" }, "No flaw is left: a solution.");
+    if (node.status === "stage") yield html("p", { class: "selected" }, "No flaw is left: this stage is done.");
     if (node.status === "dead") yield html("p", { class: "dead-end" }, `Dead end: ${node.deadEnd}`);
     if (node.status === "waiting") yield html("p", {}, "This plan was made, but not visited.");
     if (node.mends) yield* [html("h2", {}, `The flaw of plan ${node.parent}`), html("p", {}, node.mends)];
