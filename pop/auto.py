@@ -1,25 +1,30 @@
-"""The default engine."""
+"""The default engine: flaw repair for small tasks, forward refinement for large ones."""
 
-from pop import forward, pocl
 from pop.grounding import TooLarge
-from pop.search.result import Status
-from pop.search.run import Run, Search, within
+from pop.search.events import Note
+from pop.search.run import Run, Search
 
 
 def search(run: Run) -> Search:
-    """Optimal flaw repair for small tasks, the forward engine for the rest."""
+    """Solve the task by whichever engine suits its size. Each is loaded only if it is used."""
     try:
         ground = None if run.options.lifted else run.ground
     except TooLarge:
-        ground = None
+        ground = None  # leaving the handler frees what grounding had made
+        if run.listener:
+            run.tell(Note("the task is too large to ground, so its steps keep their variables"))
     if ground is None:
         from pop import lifted
 
         return (yield from lifted.search(run))
-    if run.options.optimal:
-        return (yield from pocl.optimal_search(run))
-    if len(ground.operators) < 500:
-        result = yield from within(pocl.optimal_search(run), 50_000)
-        if result and result.status is not Status.GAVE_UP:
-            return result
+
+    from pop import pocl
+
+    if result := (yield from pocl.opening_search(run)):
+        return result
+    if run.listener:
+        run.tell(Note("the forward engine takes over from flaw repair"))
+
+    from pop import forward
+
     return (yield from forward.search(run))

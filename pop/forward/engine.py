@@ -1,28 +1,95 @@
 """The forward engine: search over frontier states, then causal links along the winning path."""
 
+from collections.abc import Generator
+from contextlib import suppress
+from typing import TypeVar
+
 from attrs import evolve
 
 from pop.flexibility import eog
 from pop.forward.elimination import eliminate
-from pop.forward.greedy import Greedy
-from pop.forward.space import Space
-from pop.forward.width import width_search
-from pop.search.result import Status
-from pop.search.run import Run, Search, take_turns
+from pop.forward.improvement import NAME, Improvement
+from pop.forward.optimal import Prover
+from pop.forward.portfolio import first_plan
+from pop.forward.space import ENGINE, GAVE_UP, Space
+from pop.grounding.mutexes import exclusive_goals
+from pop.limits import Budget, LimitReached
+from pop.search.result import Result, Status
+from pop.search.run import Run, Search, take_turns, within
+
+T = TypeVar("T")
+
+# The work allowed for improving a plan grows with its length, between these bounds.
+_LEAST_IMPROVEMENT = 400_000
+_IMPROVEMENT_PER_STEP = 40_000
+_MOST_IMPROVEMENT = 3_000_000
 
 
 def search(run: Run) -> Search:
-    """Find a plan by several searches that take turns, or prove that there is none."""
+    """Find a good plan, or with `options.optimal` a cheapest, or prove that there is none."""
     space = Space(run)
-    result = yield from take_turns(
-        [
-            (Greedy(space, lookahead=True, landmarks=False).search(), 1),
-            (Greedy(space, lookahead=False, landmarks=True).search(), 1),
-            (width_search(space), 1),
-        ]
-    )
+    if reason := exclusive_goals(space.ground, space.mutexes):
+        return Result(Status.UNSOLVABLE, ENGINE, reason=reason)
+    prover = Prover(space)
+    if run.options.optimal:
+        searches = [(prover.landmark_cut(), 6), (prover.uniform_cost(), 2)]
+        result = yield from take_turns([*searches, (_upper_bound(space, prover), 1)])
+    else:
+        result = yield from first_plan(space, prover)
     if result.status is not Status.SOLVED:
         return result
-    path = yield from eliminate(space.moves, space.best)
-    calls = [space.ground.operators[number][:2] for number in path]
-    return evolve(result, plan=eog(run.task, calls, run.budget))
+    with suppress(LimitReached):  # a plan is in hand, and a limit only ends its improvement
+        yield from _in_time(space, _drop_needless_steps(space), share=0.5)
+        if not result.optimal:
+            result = (yield from _in_time(space, _improve(space, prover, result))) or result
+    assert space.best is not None
+    calls = [space.ground.operators[number][:2] for number in space.best]
+    return evolve(result, plan=eog(run.task, calls, Budget(run.budget.remaining, megabytes=None)))
+
+
+def _drop_needless_steps(space: Space) -> Generator[int, None, None]:
+    assert space.best is not None
+    space.offer((yield from eliminate(space.moves, space.best)), "action elimination")
+
+
+def _improve(space: Space, prover: Prover, first: Result) -> Search:
+    """Improve the plan for a fixed amount of work, or less if it is proved to be the cheapest."""
+    assert space.best is not None
+    allowance = _LEAST_IMPROVEMENT + _IMPROVEMENT_PER_STEP * len(space.best)
+    allowance = min(allowance, _MOST_IMPROVEMENT)
+    improvement = Improvement(space).search()
+    proof = None
+    if len(space.best) * space.planner_work < allowance // 100:
+        proofs = take_turns([(prover.landmark_cut(), 3), (prover.uniform_cost(), 1)])
+        proof = yield from within(take_turns([(proofs, 1), (improvement, 1)]), allowance // 3)
+        allowance = allowance // 8 if proof else allowance * 2 // 3  # flex may still be gained
+    yield from within(improvement, allowance)
+    yield from _drop_needless_steps(space)
+    return proof or evolve(first, strategy=f"{first.strategy}, then {NAME}")
+
+
+def _upper_bound(space: Space, prover: Prover) -> Search:
+    """Supply a good plan, so that A* can stop as soon as its bound meets that plan's cost."""
+    result = yield from first_plan(space, prover)
+    if result.optimal or result.status is not Status.SOLVED:
+        return result
+    yield from within(Improvement(space).search(), _MOST_IMPROVEMENT)
+    return GAVE_UP
+
+
+def _in_time(
+    space: Space, job: Generator[int, None, T], share: float = 1
+) -> Generator[int, None, T | None]:
+    """Run a job, but leave it while there is still time to link, check and print the plan."""
+    assert space.best is not None
+    budget = space.run.budget
+    reserve = share * (0.6 + len(space.best) / 800 + len(space.ground.operators) / 2_000_000)
+    while budget.remaining > reserve:
+        try:
+            work = next(job)
+        except StopIteration as end:
+            value: T = end.value
+            return value
+        budget.check()
+        yield work
+    return None

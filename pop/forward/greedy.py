@@ -1,32 +1,12 @@
 """Lazy greedy best-first search with several queues, as in LAMA (Richter and Westphal 2010)."""
 
-from collections.abc import Sequence
 from heapq import heappop, heappush
-from typing import NamedTuple
 
 from pop.forward.lookahead import Lookahead
-from pop.forward.novelty import Novelty
-from pop.forward.space import RelaxedPlan, Space
-from pop.forward.transitions import Path
+from pop.forward.space import Node, RelaxedPlan, Space
 from pop.search.run import Search
 
 _BOOST = 1000  # turns for the queues of preferred operators, after each progress
-
-
-class Node(NamedTuple):
-    """A state, the steps from its parent, and the union of the states on the way to it."""
-
-    state: int
-    parent: "Node | None"
-    steps: Sequence[int]
-    seen: int
-
-    def path(self) -> Path:
-        pieces, node = [], self
-        while node.parent:
-            pieces.append(node.steps)
-            node = node.parent
-        return [step for piece in reversed(pieces) for step in piece]
 
 
 class _Queue:
@@ -51,29 +31,29 @@ class Greedy:
         self, space: Space, *, lookahead: bool, landmarks: bool, shuffled: bool = False
     ) -> None:
         self.name = "lookahead" if lookahead else "greedy search"
+        landmarks = landmarks and space.layers is not None  # too dear on the largest tasks
         self._space, self._shuffled = space, shuffled
         self._use_lookahead, self._use_landmarks = lookahead, landmarks
         self._regular = [_Queue() for _ in range(1 + landmarks)]
         self._preferred = [_Queue() for _ in range(1 + landmarks)]
         self._least = [1 << 60] * (1 + landmarks)
-        self._novelty = Novelty()
+        self._facts_seen: dict[int, int] = {}  # in the states of each estimate
         self._closed: set[int] = set()
 
     def search(self) -> Search:
         space = self._space
         run, moves, goal = space.run, space.moves, space.relaxation.goal
-        planner, planner_work = space.planner(self._shuffled)
+        planner, planner_work = space.planner(self._shuffled), space.planner_work
         lookahead = Lookahead(space) if self._use_lookahead else None
         init = space.ground.init
         node: Node | None = Node(init, None, (), init)
-        jumped = False
         while node:
             if moves.is_goal(node.state):
                 return space.offer(node.path(), self.name)
             run.budget.count_node()
             self._closed.add(node.state)
             plan = planner(node.state, goal)
-            work = planner_work
+            work = planner_work // (1 if plan else 2)
             ahead = None
             if plan is None:
                 run.dead_ends += 1
@@ -103,7 +83,9 @@ class Greedy:
             estimates.append(wanted.bit_count())
             changes = moves.changes
             preferred += [n for n in operators if changes[n][1] & wanted and n not in planned]
-        stale = not self._novelty.has_new_fact(estimates[0], state)
+        before = self._facts_seen.get(estimates[0], 0)
+        stale = before | state == before  # novel states go first
+        self._facts_seen[estimates[0]] = before | state
         order = len(self._closed)
         for index, estimate in enumerate(estimates):
             if estimate < self._least[index]:

@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from math import inf
 from random import Random
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from pop.forward.transitions import Path, Transitions
+from pop.forward.deordering import Deordering
+from pop.forward.transitions import Cost, Path, Transitions
+from pop.grounding.mutexes import find_mutexes, without_impossible
 from pop.heuristics.costs import CostExploration
+from pop.heuristics.landmark_cut import Cuts
 from pop.heuristics.landmarks import LandmarkCount
 from pop.heuristics.layers import Layers, fits
 from pop.heuristics.relaxation import Relaxation
@@ -21,17 +24,35 @@ RelaxedPlan: TypeAlias = list[tuple[int, int]]  # rules, each with the node that
 RelaxedPlanner: TypeAlias = Callable[[int, Sequence[int]], RelaxedPlan | None]
 
 
+class Node(NamedTuple):
+    """A state, the steps from its parent, and the facts that have held on the way to it."""
+
+    state: int
+    parent: "Node | None"
+    steps: Sequence[int]
+    seen: int
+
+    def path(self) -> Path:
+        pieces, node = [], self
+        while node.parent:
+            pieces.append(node.steps)
+            node = node.parent
+        return [step for piece in reversed(pieces) for step in piece]
+
+
 class Space:
     """A search that finds a path hands it to `offer`, and ends with a result that has no plan."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.ground = run.ground
+        self.mutexes = find_mutexes(run.ground, run.budget)
+        self.ground = without_impossible(run.ground, self.mutexes)
         self.moves = Transitions(self.ground, run.budget)
         self.random = Random(run.options.seed)
         self.best: Path | None = None
-        self.bound: float = inf  # the cost of `best`
-        self.strategy = ""  # the search that found it
+        self.bound: Cost = inf  # the cost of `best`
+        self.latest: Path = []  # the plan that was offered last
+        self._rank: tuple[Cost, ...] = (inf,)
 
     @cached_property
     def relaxation(self) -> Relaxation:
@@ -42,6 +63,10 @@ class Space:
         return Layers(self.relaxation) if fits(self.relaxation) else None
 
     @cached_property
+    def cuts(self) -> Cuts | None:
+        return Cuts(self.layers) if self.layers else None
+
+    @cached_property
     def landmarks(self) -> LandmarkCount:
         return LandmarkCount(self.relaxation)
 
@@ -49,21 +74,32 @@ class Space:
     def _unit_exploration(self) -> CostExploration:
         return CostExploration(self.relaxation, [1] * len(self.relaxation.pre))
 
-    def planner(self, shuffled: bool = False) -> tuple[RelaxedPlanner, int]:
-        """The quickest source of relaxed plans, which ignores costs, and its work for each."""
+    @cached_property
+    def planner_work(self) -> int:
+        """Rough microseconds for one relaxed plan."""
+        return (self.layers or self._unit_exploration).work
+
+    def planner(self, shuffled: bool) -> RelaxedPlanner:
+        """The quickest source of relaxed plans, which ignores costs."""
         if self.layers is None:
-            return self._unit_exploration.relaxed_plan, self._unit_exploration.work
-        bias = [self.random.random() if shuffled else 0 for _ in self.relaxation.pre]
-        return partial(self.layers.relaxed_plan, bias=bias), self.layers.work
+            return self._unit_exploration.relaxed_plan
+        rules = self.relaxation.pre
+        bias = [self.random.random() for _ in rules] if shuffled else [0.0] * len(rules)
+        return partial(self.layers.relaxed_plan, bias=bias)
 
     def offer(self, path: Path, strategy: str) -> Result:
-        """Keep `path` if it is the cheapest plan so far, or as cheap and shorter."""
-        cost = self.moves.cost(path)
-        if self.best is None or (cost, len(path)) < (self.bound, len(self.best)):
-            self.best, self.bound, self.strategy = path, cost, strategy
-            if self.run.listener:
+        """Keep `path` if it is as good as the best plan so far."""
+        self.latest = path
+        if self.moves.cost(path) <= self.bound and (rank := self.rank(path)) <= self._rank:
+            is_news = rank[:2] < self._rank[:2]
+            self.best, self.bound, self._rank = path, rank[0], rank
+            if is_news and self.run.listener:
                 self.run.tell(Note(f"{strategy} found a plan of {len(path)} steps"))
         return Result(Status.SOLVED, ENGINE, strategy=strategy)
+
+    def rank(self, path: Path) -> tuple[Cost, ...]:
+        """Cheaper plans come first, then shorter ones, then those with fewer ordered pairs."""
+        return self.moves.cost(path), len(path), Deordering(self.moves, path).ordered_pairs()
 
     def exhausted(self, strategy: str) -> Result:
         """The end of a complete search that found nothing."""

@@ -1,18 +1,19 @@
 """The state space of a ground task, in the form that is quickest to search."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial, reduce
 from itertools import chain
-from math import lcm
 from operator import getitem, or_
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from pop.bitset import mask_of, members
 from pop.grounding.memo import Memo
+from pop.grounding.states import satisfies
 from pop.grounding.task import Condition, GroundTask
 from pop.limits import Budget
 
+Cost: TypeAlias = Any  # an integer, a fraction or infinity
 Path: TypeAlias = list[int]  # operators, by number
 Choices: TypeAlias = tuple[tuple[tuple[int, "Choices"], ...], ...]  # disjunctions, as masks
 
@@ -35,15 +36,20 @@ def _hold(state: int, choices: Choices) -> bool:
     return True
 
 
+def _support(state: int, condition: Condition) -> tuple[int, ...]:
+    facts = condition.facts
+    for options in condition.disjunctions:
+        facts += _support(state, next(c for c in options if satisfies(state, c)))
+    return facts
+
+
 class Transitions:
-    """Operators as masks, each made when it is first used. `costs` are scaled to integers."""
+    """Operators as masks, each made when it is first used."""
 
     def __init__(self, ground: GroundTask, budget: Budget) -> None:
         self.ground = ground
         operators = ground.operators
-        scale = lcm(*{operator.cost.denominator for operator in operators})
-        self.costs = [int(operator.cost * scale) for operator in operators]
-        self.scale = scale
+        self.costs: list[Cost] = [operator.cost for operator in operators]
         self.goal = mask_of(ground.goal.facts)
         self._goal_choices = _choices(ground.goal.disjunctions)
         self.needs = Memo[int, int](lambda number: mask_of(operators[number].pre))
@@ -105,6 +111,23 @@ class Transitions:
             return [self.apply(state, number) for number in numbers]
         return [state & keep | add for keep, add in map(self.changes.__getitem__, numbers)]
 
+    def as_strips(self, state: int, number: int) -> tuple[tuple[int, ...], ...]:
+        """Facts on which the operator does what it does in `state`, and its adds and deletes."""
+        _, _, needs, add, delete, _, disjunctions, effects = self.ground.operators[number]
+        if disjunctions:
+            needs += _support(state, Condition((), disjunctions))
+        for effect in effects:
+            if satisfies(state, effect.condition):
+                needs += _support(state, effect.condition)
+                add, delete = add + effect.add, delete + effect.delete
+            else:
+                needs += _support(state, effect.unless)
+        return needs, add, delete
+
+    def goal_support(self, state: int) -> int:
+        """Facts of a goal state that are enough for the goal."""
+        return mask_of(_support(state, self.ground.goal))
+
     def states(self, path: Path) -> list[int]:
         """The initial state, and the state after each step."""
         states = [self.ground.init]
@@ -112,8 +135,17 @@ class Transitions:
             states.append(self.apply(states[-1], number))
         return states
 
-    def cost(self, path: Iterable[int]) -> int:
+    def cost(self, path: Iterable[int]) -> Cost:
         return sum(map(self.costs.__getitem__, path))
+
+
+def trace(parents: Mapping[int, tuple[Cost, int, int]], state: int) -> Path:
+    """The path to `state`, given each state's cost, parent and operator. The root's is -1."""
+    path = []
+    while (link := parents[state])[2] >= 0:
+        _, state, number = link
+        path.append(number)
+    return path[::-1]
 
 
 def _by_bytes(ground: GroundTask, budget: Budget) -> Callable[[int], list[int]]:

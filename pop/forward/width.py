@@ -7,71 +7,75 @@ it is the first with some pair. Others are dropped, so the search is quick and i
 
 from collections import defaultdict
 from heapq import heappop, heappush
-from typing import Any
 
 from pop.bitset import mask_of, members
-from pop.forward.space import GAVE_UP, Space
+from pop.forward.space import GAVE_UP, Node, Space
 from pop.search.run import Search
 
 NAME = "width search"
 
 
-def width_search(space: Space, shuffled: bool = False) -> Search:
-    run, moves, relaxation = space.run, space.moves, space.relaxation
-    planner, planner_work = space.planner(shuffled)
-    operators, goal = space.ground.operators, moves.goal
-    facts: dict[tuple[int, int], int] = defaultdict(int)
-    pairs: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
-    init = space.ground.init
-    parents: dict[int, tuple[int, int] | None] = {init: None}
-    # novelty, goals left, depth, state, the relaxed plan's facts, those not yet seen, goals before
-    heap: list[Any] = [(1, moves.goals_left(init), 0, 0, init, 0, 0, 1 << 30)]
-    while heap:
-        _, left, _, depth, state, planned, seen, left_before = heappop(heap)
-        if not left:
-            return space.offer(trace(parents, state), NAME)
-        run.budget.count_node()
-        work = 4 + moves.listing_work
-        if left < left_before:
-            work += planner_work
-            plan = planner(state, relaxation.goal)
-            if plan is None:
-                run.dead_ends += 1
-                yield work
-                continue
-            work += 3 * len(plan)
-            planned = mask_of(node for rule, _ in plan for node in relaxation.add[rule]) & ~state
-            seen = 0
+class Width:
+    """An `eager` search breaks ties by progress along the relaxed plan, and the other by depth."""
+
+    def __init__(self, space: Space, *, eager: bool, shuffled: bool = False) -> None:
+        self._space, self._eager, self._shuffled = space, eager, shuffled
+        self._facts: dict[tuple[int, int], int] = defaultdict(int)
+        self._pairs: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
+        self._closed: set[int] = set()
+        # Novelty, goals left, progress, depth, age; the parent, its relaxed plan's facts, an operator.
+        self._heap: list[tuple[int, int, int, int, int, Node, int, int]] = []
+        self._age = 0
+
+    def search(self) -> Search:
+        space = self._space
+        run, moves, relaxation = space.run, space.moves, space.relaxation
+        planner, planner_work = space.planner(self._shuffled), space.planner_work
+        node, planned, depth = Node(space.ground.init, None, (), 0), 0, 0
+        left = moves.goals_left(node.state)
+        while left:
+            run.budget.count_node()
+            self._closed.add(node.state)
+            work, is_dead_end = 8 + moves.listing_work, False
+            if node.parent is None or left < moves.goals_left(node.parent.state):
+                plan = planner(node.state, relaxation.goal) or ()
+                work += planner_work + 3 * len(plan)
+                planned = mask_of(f for rule, _ in plan for f in relaxation.add[rule]) & ~node.state
+                node, is_dead_end = node._replace(seen=0), not plan
+            run.dead_ends += is_dead_end
+            yield work + (0 if is_dead_end else self._expand(node, planned, depth))
+            while node.state in self._closed:
+                if not self._heap:
+                    return GAVE_UP
+                _, left, _, depth, _, parent, planned, number = heappop(self._heap)
+                state = moves.apply(parent.state, number)
+                node = Node(state, parent, (number,), parent.seen | state & planned)
+        return space.offer(node.path(), NAME)
+
+    def _expand(self, node: Node, planned: int, depth: int) -> int:
+        space, (state, _, _, seen) = self._space, node
+        moves, operators, facts = space.moves, space.ground.operators, self._facts
+        goal, is_strips = moves.goal, moves.is_strips
         numbers = moves.applicable(state)
-        run.generated += len(numbers)
+        if self._shuffled:
+            space.random.shuffle(numbers)
+        space.run.generated += len(numbers)
+        goals = goal.bit_count()
         for number, child in zip(numbers, moves.children(state, numbers), strict=True):
-            if child in parents:
-                continue
-            now_seen = seen | child & planned
-            now_left = (goal & ~child).bit_count() if moves.is_strips else moves.goals_left(child)
-            count = now_seen.bit_count()
-            group = now_left, count
-            novelty = 3
-            beside = pairs[group]
-            for fact in operators[number].add if moves.is_strips else members(child & ~state):
+            left = goals - (goal & child).bit_count() if is_strips else moves.goals_left(child)
+            count = (seen | child & planned).bit_count()
+            group = left, count
+            novelty = 0
+            beside = self._pairs[group]  # only pairs with a fact that has just come true are noted
+            for fact in operators[number].add if is_strips else members(child & ~state):
                 before = beside.get(fact, 0)
                 if (after := before | child) != before:
-                    beside[fact] = after
-                    novelty = 2
+                    beside[fact], novelty = after, 2
             before = facts[group]
             if (after := before | child) != before:
-                facts[group] = after
-                novelty = 1
-            if novelty < 3:
-                parents[child] = state, number
-                heappush(heap, (novelty, now_left, TIE*-count, depth + 1, child, planned, now_seen, left))
-        yield work + int(len(numbers) * (1 + moves.step_work))
-    return GAVE_UP
-TIE=0
-
-def trace(parents, state):
-    path = []
-    while link := parents[state]:
-        state, number = link
-        path.append(number)
-    return path[::-1]
+                facts[group], novelty = after, 1
+            if novelty:
+                self._age = age = self._age + 1
+                tie = -count if self._eager else 0
+                heappush(self._heap, (novelty, left, tie, depth + 1, age, node, planned, number))
+        return int(len(numbers) * (1 + moves.step_work))

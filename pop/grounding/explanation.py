@@ -1,6 +1,8 @@
 """Why a goal is out of reach, in words."""
 
 from collections.abc import Iterator
+from itertools import chain
+from typing import TypeAlias
 
 from pop.grounding.conditions import assuming
 from pop.grounding.formulas import FormulaGrounder
@@ -19,58 +21,94 @@ from pop.model.formulas import (
     is_variable,
 )
 
-_MOST_NAMED = 3
+_MOST_LINKS = 6
+
+_Variables: TypeAlias = tuple[Variable, ...]
 
 
 def why_unreachable(grounder: FormulaGrounder, possible: set[int]) -> str:
-    """Name a part of the goal that cannot hold, and what blocks the actions that achieve it."""
-    task = grounder.database.task
+    """Name a part of the goal that cannot hold, and follow what blocks it back to a first cause."""
+    task, blockers = grounder.database.task, _Blockers(grounder, possible)
+    goal = blockers.among((), task.goal) or task.goal
+    if isinstance(goal, Forall):
+        goal = blockers.among((), task.expand(goal)) or goal
+    if not isinstance(goal, Literal):
+        return f"the goal {goal} can never hold"
+    links, ending = blockers.chain(goal)
+    if not links:
+        return (
+            f"the goal {goal} is unreachable: it is not true initially, and no action achieves it"
+        )
+    if len(links) > _MOST_LINKS:
+        links[2 : 3 - _MOST_LINKS] = ["..."]
+    return f"the goal {goal} is unreachable: {'; '.join(links)}, {ending}"
 
-    def blocker(variables: tuple[Variable, ...], formula: Formula) -> Formula | None:
+
+class _Blockers:
+    def __init__(self, grounder: FormulaGrounder, possible: set[int]) -> None:
+        self._grounder, self._possible = grounder, possible
+
+    def among(self, variables: _Variables, formula: Formula) -> Formula | None:
         """One conjunct that can never hold, or else the first few that cannot hold together."""
         parts = conjuncts(formula)
         prefixes = (conjunction(parts[:end]) for end in range(2, len(parts) + 1))
-        for candidate in (*parts, *prefixes):
+        for candidate in chain(parts, prefixes):
             used = tuple(v for v in variables if v.name in free_variables(candidate))
-            condition = grounder.condition(Exists(used, candidate), {})
-            if not (condition and assuming(condition, lambda x: x ^ 1 not in possible)):
+            condition = self._grounder.condition(Exists(used, candidate), {})
+            if not (condition and assuming(condition, lambda x: x ^ 1 not in self._possible)):
                 return candidate
         return None
 
-    goal = blocker((), task.goal) or task.goal
-    if isinstance(goal, Forall):
-        goal = blocker((), task.expand(goal)) or goal
-    if not isinstance(goal, Literal):
-        return f"the goal {goal} can never hold"
-    reasons = []
-    for action, effect, binding in _achievers(grounder, goal):
-        variables = (*action.parameters, *effect.variables)
-        free = tuple(v for v in variables if v.name not in binding)
-        call = call_text(action.name, tuple(binding.get(v.name, v.name) for v in action.parameters))
-        needs = conjunction([action.precondition, effect.condition]).substitute(binding)
-        if blocked := blocker(free, needs):
-            reasons.append(f"{call} needs {blocked}, which can never hold")
-        else:
-            reasons.append(f"{call} can never be applied so as to achieve it")
-    if len(reasons) > _MOST_NAMED:
-        reasons[_MOST_NAMED:] = [f"{len(reasons) - _MOST_NAMED} more are blocked too"]
-    return f"the goal {goal} is unreachable: {'; '.join(reasons) or 'no action achieves it'}"
+    def chain(self, goal: Literal) -> tuple[list[str], str]:
+        """Clauses "this action needs that", each about an achiever of the last, and an ending."""
+        links: list[str] = []
+        seen: set[Formula] = set()
+        wanted: Formula = goal
+        while isinstance(wanted, Literal):
+            seen.add(wanted)
+            blocked = list(self._blocked_achievers(wanted))
+            if not blocked:
+                return links, "which is not true initially and can never become so"
+            # Prefer a cause that leads somewhere new, and names its objects.
+            call, wanted = min(blocked, key=lambda b: (b[1] in seen, len(free_variables(b[1]))))
+            links.append(f"{call} needs {wanted}")
+            if wanted in seen:
+                return links, "which is not true initially"
+        return links, "which can never hold"
+
+    def _blocked_achievers(self, literal: Literal) -> Iterator[tuple[str, Formula]]:
+        for action, effect, binding in _achievers(self._grounder, literal):
+            self._grounder.meter.budget.check()
+            free = tuple(v for v in action.parameters + effect.variables if v.name not in binding)
+            args = tuple(binding.get(v.name, v.name) for v in action.parameters)
+            needs = conjunction([action.precondition, effect.condition]).substitute(binding)
+            if blocked := self.among(free, needs):
+                yield call_text(action.name, args), blocked
 
 
 def _achievers(
     grounder: FormulaGrounder, goal: Literal
 ) -> Iterator[tuple[Action, Effect, dict[str, str]]]:
+    """The effects that may make `goal` true. Its variables stand for any objects."""
     task = grounder.database.task
     for action in task.actions:
         for effect in action.effects:
             change = effect.change
             if not isinstance(change, Literal) or len(change.atom.args) != len(goal.atom.args):
                 continue
-            pairs = zip(change.atom.args, goal.atom.args, strict=True)
-            binding = {term: name for term, name in pairs if is_variable(term)}
-            if change.substitute(binding) == goal and all(
-                task.is_instance(binding[v.name], v.types)
-                for v in (*action.parameters, *effect.variables)
-                if v.name in binding
+            pairs = list(zip(change.atom.args, goal.atom.args, strict=True))
+            binding = {
+                term: name for term, name in pairs if is_variable(term) and not is_variable(name)
+            }
+            if (
+                (change.atom.predicate, change.positive) == (goal.atom.predicate, goal.positive)
+                and all(
+                    is_variable(name) or binding.get(term, term) == name for term, name in pairs
+                )
+                and all(
+                    task.is_instance(binding[v.name], v.types)
+                    for v in (*action.parameters, *effect.variables)
+                    if v.name in binding
+                )
             ):
                 yield action, effect, binding

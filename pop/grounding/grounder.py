@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import repeat
+from operator import add
 
 from pop.grounding.conditions import assuming, mentioned, negation
 from pop.grounding.database import Database
@@ -81,17 +82,18 @@ class _Facts:
         return Condition(self._same[condition.facts], options)
 
     def operators(self, kept: list[int], budget: Budget) -> Iterator[Operator]:
-        table = self._table
+        table, same, opposite = self._table, self._same.__getitem__, self._opposite.__getitem__
         for start in range(0, len(kept), _BATCH):
             budget.check()
             numbers = kept[start : start + _BATCH]
-            makes = list(map(table.makes.__getitem__, numbers))
+            adds = list(map(table.adds.__getitem__, numbers))
+            deletes = list(map(table.deletes.__getitem__, numbers))
             columns = zip(
                 map(table.names.__getitem__, numbers),
                 map(table.args.__getitem__, numbers),
-                map(self._same.__getitem__, map(table.pre.__getitem__, numbers)),
-                map(self._same.__getitem__, makes),
-                map(self._opposite.__getitem__, makes),
+                map(same, map(table.pre.__getitem__, numbers)),
+                map(add, map(same, adds), map(same, deletes)),
+                map(add, map(opposite, deletes), map(opposite, adds)),
                 map(table.costs.__getitem__, numbers),
                 repeat(()),
                 repeat(()),

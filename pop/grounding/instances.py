@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
+from operator import add
 from typing import NamedTuple, TypeAlias
 
 from pop.grounding.conditions import (
@@ -47,24 +48,30 @@ class Beyond(NamedTuple):
 
 
 class Table:
-    """Operator `i` needs `pre[i]` and makes the literals `makes[i]` true.
+    """Operator `i` needs `pre[i]` and makes the literals `adds[i]` and `deletes[i]` true.
 
-    Columns are filled by `map` and `zip`, several times quicker than a loop over operators.
+    Columns are filled by `map` and `zip`, several times quicker than a loop over operators, and
+    equal entries are one object.
     """
 
     def __init__(self) -> None:
         self.names: list[str] = []
         self.args: list[Row] = []
         self.pre: list[Literals] = []
-        self.makes: list[Literals] = []
+        self.adds: list[Literals] = []  # positive literals
+        self.deletes: list[Literals] = []  # negative ones
         self.costs: list[Number] = []
         self.beyond: dict[int, Beyond] = {}
         self.disabled: set[int] = set()
 
+    def makes(self) -> Iterator[Literals]:
+        """What each operator makes true whatever the state."""
+        return map(add, self.adds, self.deletes)
+
     def disable(self, number: int) -> None:
         """Record that the operator can never be applied."""
         self.disabled.add(number)
-        self.makes[number] = ()
+        self.adds[number] = self.deletes[number] = ()
         self.beyond.pop(number, None)
 
     def assume(self, number: int, extra: Condition | None, effects: Iterable[Change]) -> None:
@@ -81,7 +88,9 @@ class Table:
             if rest is not None and literal not in needed:
                 grouped.setdefault(rest, {})[literal] = None
         always = grouped.pop(ALWAYS, {})
-        self.pre[number], self.makes[number] = pre.facts, tuple(always)
+        self.pre[number] = pre.facts
+        self.adds[number] = tuple(literal for literal in always if not literal & 1)
+        self.deletes[number] = tuple(literal for literal in always if literal & 1)
         conditional = {
             condition: made
             for condition, literals in grouped.items()
@@ -92,7 +101,7 @@ class Table:
 
     def changes(self, number: int) -> list[Change]:
         effects = self.beyond[number].effects if number in self.beyond else {}
-        every = {ALWAYS: self.makes[number], **effects}
+        every = {ALWAYS: self.adds[number] + self.deletes[number], **effects}
         return [(condition, literal) for condition, made in every.items() for literal in made]
 
 
@@ -153,7 +162,8 @@ class _Schema:
         table.names += repeat(self._action.name, len(rows))
         table.args += rows
         table.pre += self._columns(self._pre, rows)
-        table.makes += self._columns(self._makes, rows)
+        table.adds += self._columns([x for x in self._makes if x.positive], rows)
+        table.deletes += self._columns([x for x in self._makes if not x.positive], rows)
         table.costs += [cost or 0 for cost in costs]
         if self._other_pre.parts or self._other_effects:
             for number in range(start, len(table.args)):
@@ -195,16 +205,18 @@ class _Schema:
     def _settle(self, table: Table, start: int) -> None:
         """Let adds win, and drop the effects that only repeat a precondition."""
         clash = any(not literal.positive for literal in self._pre)
-        new = zip(table.pre[start:], table.makes[start:], strict=True)
-        for number, (pre, makes) in enumerate(new, start):
+        new = zip(table.pre[start:], table.adds[start:], table.deletes[start:], strict=True)
+        for number, (pre, adds, deletes) in enumerate(new, start):
             if clash and any(literal ^ 1 in pre for literal in pre):
                 table.disable(number)
                 continue
-            for literal in makes:
-                if literal in pre or literal ^ 1 in makes:
-                    winners = (x for x in makes if not (x & 1 and x ^ 1 in makes))
-                    table.makes[number] = self._distinct[tuple(x for x in winners if x not in pre)]
-                    break
+            for literal in adds:
+                if literal in pre:
+                    table.adds[number] = self._distinct[tuple(x for x in adds if x not in pre)]
+            for literal in deletes:
+                if literal ^ 1 in adds or literal in pre:
+                    kept = tuple(x for x in deletes if x ^ 1 not in adds and x not in pre)
+                    table.deletes[number] = self._distinct[kept]
 
     def _complete(self, table: Table, number: int) -> None:
         grounder = self._grounder

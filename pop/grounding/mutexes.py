@@ -6,6 +6,8 @@ its pairs in a few operations on whole rows.
 
 from weakref import WeakKeyDictionary
 
+from attrs import evolve
+
 from pop.bitset import mask_of, members
 from pop.grounding.task import Condition, GroundTask, Operator
 from pop.limits import Budget
@@ -36,6 +38,18 @@ def exclusive_goals(ground: GroundTask, mutexes: tuple[int, ...]) -> str | None:
         if others := members(mutexes[goal] & goals):
             return f"the goals {facts[goal]} and {facts[others[0]]} exclude each other"
     return None
+
+
+def without_impossible(ground: GroundTask, mutexes: tuple[int, ...]) -> GroundTask:
+    """The task without the operators whose preconditions exclude each other."""
+    if not _affordable(ground):
+        return ground
+
+    def is_possible(operator: Operator) -> bool:
+        needs = mask_of(operator.pre)
+        return not any(mutexes[fact] & needs for fact in operator.pre)
+
+    return evolve(ground, operators=tuple(filter(is_possible, ground.operators)))
 
 
 def _affordable(ground: GroundTask) -> bool:

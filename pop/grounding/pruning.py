@@ -42,7 +42,7 @@ def _effects(
     table: Table,
 ) -> Iterator[tuple[Literals, tuple[tuple[Condition, ...], ...], Literals]]:
     beyond = table.beyond
-    for number, (pre, makes) in enumerate(zip(table.pre, table.makes, strict=True)):
+    for number, (pre, makes) in enumerate(zip(table.pre, table.makes(), strict=True)):
         if number not in beyond:
             yield pre, (), makes
             continue
@@ -94,7 +94,7 @@ def relevant(
     """
     makers: dict[int, list[int]] = defaultdict(list)
     triggers: dict[int, list[tuple[int, Condition]]] = defaultdict(list)
-    for number, makes in enumerate(table.makes):
+    for number, makes in enumerate(table.makes()):
         if not number & _CHECK_EVERY:
             budget.check()
         for literal in makes:

@@ -50,11 +50,13 @@ class Cuts:
         self.work = 0  # rough microseconds so far
         relaxation = layers.relaxation
         by_cost: dict[Any, list[int]] = {}
-        self.bits: list[list[int]] = [[] for _ in relaxation.ground.operators]  # of each operator
+        self._bits: list[list[int]] = [[] for _ in relaxation.ground.operators]  # of each operator
         for rule, bits in enumerate(layers.bits):
             by_cost.setdefault(relaxation.cost[rule], []).extend(bits)
             if relaxation.owner[rule] != NO_OPERATOR:
-                self.bits[relaxation.owner[rule]] += bits
+                self._bits[relaxation.owner[rule]] += bits
+        # One bit that stands for each operator; one past the end if it adds nothing.
+        self.bit = [bits[0] if bits else len(layers.rule_at) for bits in self._bits]
         self._by_cost = {cost: layers.mask(bits) for cost, bits in by_cost.items()}
         self._adders = [field << low for low, field in layers.fields]
         self._whole = Memo(self._whole_operators)
@@ -87,7 +89,11 @@ class Cuts:
             _charge(by_cost, landmark)
 
     def _h_max(self, facts: list[int], goal: Sequence[int], by_cost: dict[Any, int]) -> list[Any]:
-        """The nodes' costs, as far as the dearest goal. Dearer nodes are left infinite."""
+        """Numbers that order the nodes by h_max, as far as the dearest goal, and are 0 where it is.
+
+        Among equals, a node that free rules lead to ranks lower: cutting before it would merge
+        landmarks that could be had apart.
+        """
         layers = self.layers
         levels: list[Any] = [inf] * layers.relaxation.size
         for node in facts:
@@ -95,7 +101,7 @@ class Cuts:
         classes = [(cost, rules) for cost, rules in by_cost.items() if rules]
         satisfied, waiting, nodes = layers.blank.copy(), list(goal), facts
         due: dict[Any, int] = {}
-        time = ready = fired = hit = steps = 0
+        time = level = ready = fired = hit = steps = 0
         while True:
             while waiting and levels[waiting[-1]] < inf:
                 waiting.pop()
@@ -109,9 +115,11 @@ class Cuts:
                         due[time + cost] = due.get(time + cost, 0) | arriving
             if not due:
                 break
-            time = min(due)
+            earlier, time = time, min(due)
+            if time:
+                level += -1 if time == earlier else 2 * len(levels)
             fired |= due.pop(time)
-            nodes, hit = layers.reach(fired, hit, levels, time)
+            nodes, hit = layers.reach(fired, hit, levels, level)
             steps += 1
         self.work += layers.work + steps * (2 + len(classes) // 8)
         return levels
@@ -133,7 +141,7 @@ class Cuts:
         layers = self.layers
         owner, rule_at = layers.relaxation.owner, layers.rule_at
         self.work += cut.bit_count()
-        return layers.mask(bit for one in members(cut) for bit in self.bits[owner[rule_at[one]]])
+        return layers.mask(bit for one in members(cut) for bit in self._bits[owner[rule_at[one]]])
 
 
 def _charge(by_cost: dict[Any, int], landmark: Landmark) -> None:
