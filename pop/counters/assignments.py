@@ -6,7 +6,7 @@ from math import prod
 
 from attrs import frozen
 
-from pop.counters.values import defined, deny, fluents_compared
+from pop.counters.values import defined, fluents_compared
 from pop.errors import UnsupportedError
 from pop.limits import Budget
 from pop.model.action import Action
@@ -24,6 +24,7 @@ from pop.model.formulas import (
     Formula,
     Literal,
     Variable,
+    complement,
     conjunction,
     conjuncts,
     disjunction,
@@ -66,7 +67,7 @@ def plain_actions(task: Task, budget: Budget) -> list[Plain]:
 
 def provided(condition: Formula, variables: tuple[Variable, ...], needed: Formula) -> Formula:
     """`needed` holds wherever `condition` does."""
-    body = disjunction([deny(condition), needed])
+    body = disjunction([complement(condition), needed])
     return Forall(variables, body) if variables and body != TRUE else body
 
 
@@ -158,7 +159,7 @@ def _cases(
             if other == index or same == FALSE:
                 continue
             meets = conjunction([its_condition, same])
-            apart = [(conjunction([when, deny(meets)]), met) for when, met in cases]
+            apart = [(conjunction([when, complement(meets)]), met) for when, met in cases]
             # A set is listed under its first member.
             joined = [(conjunction([when, meets]), [*met, update]) for when, met in cases]
             cases = [case for case in apart + joined * (other > index) if _is_possible(case[0])]
@@ -170,7 +171,7 @@ def _cases(
 
 def _is_possible(condition: Formula) -> bool:
     parts = set(conjuncts(condition))
-    return condition != FALSE and not any(deny(part) in parts for part in parts)
+    return condition != FALSE and not any(complement(part) in parts for part in parts)
 
 
 def _same_counter(one: Fluent, other: Fluent, action: Action) -> Formula:

@@ -12,13 +12,7 @@ from math import prod
 
 from pop.counters.assignments import Assignment, Plain, provided
 from pop.counters.ranges import Ranges
-from pop.counters.values import (
-    compare,
-    defined,
-    fluents_compared,
-    is_denied,
-    value_name,
-)
+from pop.counters.values import defined, fluents_compared, value_name
 from pop.counters.vocabulary import Vocabulary, retyped, value_variable
 from pop.limits import Budget
 from pop.model.action import Action
@@ -40,7 +34,7 @@ from pop.model.formulas import (
     fluents_in,
     is_variable,
 )
-from pop.model.numbers import evaluate
+from pop.model.numbers import compare, evaluate
 from pop.model.task import Task
 
 # Each value parameter multiplies an action's ground instances. Past this factor, further counters
@@ -98,7 +92,7 @@ class Compiler:
         groups += [
             self._varying(fluents_compared(part))
             for part in conjuncts(plain.action.precondition)
-            if isinstance(part, Comparison) and not is_denied(part) and self._changes(part)
+            if isinstance(part, Comparison) and not part.or_undefined and self._changes(part)
         ]
         known: dict[Fluent, Variable] = {}
         for group in groups:
@@ -150,8 +144,7 @@ class Compiler:
         if isinstance(formula, Literal):
             return formula
         if isinstance(formula, Comparison):
-            needs_table = self._changes(formula) or is_denied(formula)
-            return self._comparison(formula, known) if needs_table else formula
+            return self._comparison(formula, known) if self._changes(formula) else formula
         if isinstance(formula, Exists | Forall):
             body = self._formula(formula.body, _unshadowed(known, formula.variables))
             return type(formula)(retyped(formula.variables), body)
@@ -167,7 +160,7 @@ class Compiler:
         fresh = self._fresh(inputs, known)
         terms = [{**known, **fresh}[fluent].name for fluent in inputs]
         table = self._words.table([fluent.name for fluent in inputs], rows, terms)
-        if is_denied(comparison):  # undefined values make it true, so they need their atoms
+        if comparison.or_undefined:  # undefined values make it true, so they need their atoms
             for fluent in inputs:
                 self._words.state_undefined(fluent.name)
         body = conjunction([*self._readings(fresh), table])

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from attrs import define
 
 from pop.counters.assignments import Assignment, Plain
-from pop.counters.values import Reading, compare, fluents_compared, reading_of
+from pop.counters.values import Reading, fluents_compared, reading_of
 from pop.errors import UnsupportedError
 from pop.limits import Budget
 from pop.model.formulas import (
@@ -24,7 +24,7 @@ from pop.model.formulas import (
     conjuncts,
     fluents_in,
 )
-from pop.model.numbers import evaluate
+from pop.model.numbers import compare, evaluate
 from pop.model.task import Task
 
 MAX_VALUES = 5000  # of one function, over all of its counters

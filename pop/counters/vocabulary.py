@@ -5,12 +5,7 @@ from itertools import product
 from math import prod
 
 from pop.counters.ranges import MAX_COMBINATIONS, Ranges, too_many_combinations
-from pop.counters.values import (
-    Reading,
-    Value,
-    reading_of,
-    value_name,
-)
+from pop.counters.values import Reading, Value, reading_of, value_name
 from pop.limits import Budget
 from pop.model.action import Action
 from pop.model.formulas import (

@@ -45,7 +45,7 @@ class Names:
             if link.producer != START and link.consumer != FINISH:
                 causal.setdefault(ends, parts.Ordering(*ends, Reason.LINK, link))
         orderings = (*causal.values(), *self.protections())
-        unmet = tuple(dict.fromkeys(map(self._condition, node.open)))
+        unmet = tuple(dict.fromkeys(map(self.condition, node.open)))
         source, distinct = self._model.task.source, tuple(dict.fromkeys(links))
         plan = PartialPlan(source, steps, orderings, distinct, unmet, self.bindings())
         return node.start.past.joined(plan) if node.start.past else plan
@@ -84,7 +84,7 @@ class Names:
 
     def flaw(self, flaw: Flaw) -> parts.Flaw:
         if not isinstance(flaw, Threat):
-            return self._condition(flaw)
+            return self.condition(flaw)
         node, literal = self._node, flaw.link[1]
         if flaw.change == NONE:
             key = self._model.keys[literal.kind, literal.pick(node.store.values)][0]
@@ -108,6 +108,14 @@ class Names:
         else:
             text = self._existing_step(flaw, repair)
         return parts.Repair(self.flaw(flaw), repair.kind, text)
+
+    def impasse(self, link: Link, step: int) -> str:
+        producer, literal, consumer = (
+            self._name(link[0]),
+            self._literal(link[1]),
+            self._name(link[2]),
+        )
+        return f"{self._name(step)} threatens {literal}, and must come between {producer} and {consumer}"
 
     def _new_step(self, need: Need, repair: Repair) -> str:
         schema, label = self._model.task.schemas[repair.target], self._node.next_label()
@@ -185,7 +193,7 @@ class Names:
             producer = past.makers.get(literal, START)
         return parts.Link(producer, literal, labels[link[2]])
 
-    def _condition(self, flaw: Need | Choice) -> parts.OpenCondition:
+    def condition(self, flaw: Need | Choice) -> parts.OpenCondition:
         label = self._node.labels[flaw.step]
         if isinstance(flaw, Need):
             return parts.OpenCondition(self._literal(flaw.literal), label)

@@ -13,6 +13,14 @@ from pop.plans.parts import FINISH, START, Reason, RepairKind
 from pop.pocl.order import START_BEFORE_FINISH
 
 
+class Impasse(Conflict):
+    """A step that surely harms a link must come between its ends."""
+
+    def __init__(self, link: Link, step: int) -> None:
+        self.link = link
+        self.step = step
+
+
 class Refinement:
     """A child plan while it is being made. Any of its methods may raise `Conflict`."""
 
@@ -196,6 +204,8 @@ class Refinement:
                 earlier, later = node.order.before[step], node.order.after[step]
                 if later >> link[0] & 1 or earlier >> link[2] & 1:
                     continue
+                if earlier >> link[0] & 1 and later >> link[2] & 1:
+                    raise Impasse(link, step)
                 if earlier >> link[0] & 1:
                     self.protect(link[2], step, Reason.PROMOTION, link)
                 elif later >> link[2] & 1:

@@ -165,9 +165,15 @@ class Rules:
             )
         items = list(alike.values())
 
-        def still_needed(pair: tuple[_Item, _Item]) -> frozenset[int]:
-            return keep.union(*(item.variables for item in items if item not in pair))
+        def still_needed(done: tuple[_Item, ...]) -> frozenset[int]:
+            return keep.union(*(item.variables for item in items if item not in done))
 
+        items = [
+            item
+            if (needed := still_needed((item,))).issuperset(item.variables)
+            else self._select(*item, domains, needed)
+            for item in items
+        ]
         while len(items) > 1:
             self._budget.check()
             pair = min(combinations(items, 2), key=lambda two: _join_size(*two, domains))

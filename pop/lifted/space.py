@@ -6,12 +6,12 @@ from math import inf
 from pop.bitset import members
 from pop.grounding import Unreachable
 from pop.lifted.constraints import picker
-from pop.lifted.estimates import estimate, prices
+from pop.lifted.estimates import estimate, estimates, prices
 from pop.lifted.loading import load
 from pop.lifted.model import Model
 from pop.lifted.naming import Names
 from pop.lifted.node import NONE, Choice, Flaw, Need, Node, Repair, Threat
-from pop.lifted.refinement import Refinement, empty_plan
+from pop.lifted.refinement import Impasse, Refinement, empty_plan
 from pop.lifted.start import Measure, Start
 from pop.lifted.store import Conflict
 from pop.lifted.suppliers import suppliers
@@ -144,6 +144,20 @@ class LiftedSpace:
 
     def export_repair(self, node: Node, flaw: Flaw, repair: Repair) -> parts.Repair:
         return Names(self.model, node).repair(flaw, repair)
+
+    def why_dead(self, node: Node, flaw: Flaw, repair: Repair) -> str:
+        draft = Refinement(self.model, node)
+        try:
+            draft.apply(flaw, repair)
+            child = draft.finish()
+        except Impasse as impasse:
+            return Names(self.model, draft.node).impasse(impasse.link, impasse.step)
+        except Conflict:
+            return "no choice of objects meets all the constraints"
+        costs = zip(child.open, estimates(self.model, child), strict=True)
+        names = Names(self.model, child)
+        lacking = (str(names.condition(each).condition) for each, cost in costs if cost == inf)
+        return f"no step can give {next(lacking, 'what is open')}"
 
     def forced(self, node: Node) -> tuple[parts.Ordering, ...]:
         return tuple(Names(self.model, node).protections()[-node.forced :]) if node.forced else ()

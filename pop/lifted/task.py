@@ -28,6 +28,7 @@ from pop.model.formulas import (
     Literal,
     Or,
     Variable,
+    complement,
     conjunction,
     conjuncts,
     disjunction,
@@ -38,7 +39,7 @@ from pop.model.formulas import (
 from pop.model.instances import Expansion
 from pop.model.names import fresh_name
 from pop.model.task import Task
-from pop.simulator import holds, initial_state
+from pop.simulator.conditions import World
 
 _Effects = list[tuple[Literal, Formula]]
 
@@ -55,6 +56,7 @@ class LiftedTask:
         self.constants: list[int] = []  # the domains of the terms ..., -2, -1
         self.wanted: set[int] = set()  # the kinds that some condition asks for
         self._budget = budget
+        self._world = World(source, source.initial_atoms, source.values)
         self._constant_terms: dict[str, int] = {}
         self._constraints: dict[tuple[str, bool], Constraint] = {}
         self._atoms: dict[str, list[Atom]] = {}
@@ -89,15 +91,11 @@ class LiftedTask:
     def _expanded_effects(self, action: Action) -> _Effects:
         """Quantifier-free effects, less the deletes that an add of the same atom overrides."""
         names = tuple(parameter.name for parameter in action.parameters)
-        found: _Effects = []
-        for effect in action.effects:  # one at a time, which leaves the conditions as they are
-            expanded = [effect]
-            if effect.variables or effect.condition != TRUE:
-                alone = Action.unchecked(action.name, action.parameters, TRUE, (effect,), 0)
-                expanded = [*Expansion(self.source, self._budget).instance(alone, names).effects]
-            found += [(e.change, e.condition) for e in expanded if isinstance(e.change, Literal)]
-        sure = {change for change, condition in found if change.positive and condition == TRUE}
-        return [effect for effect in dict.fromkeys(found) if effect[0].negated() not in sure]
+        bare = Action.unchecked(action.name, action.parameters, TRUE, action.effects, 0)
+        effects = Expansion(self.source, self._budget).instance(bare, names).effects
+        return [
+            (each.change, each.condition) for each in effects if isinstance(each.change, Literal)
+        ]
 
     def _schema(self, action: Action, effects: _Effects, priced: bool) -> Schema:
         self._budget.check()
@@ -154,20 +152,19 @@ class LiftedTask:
         pattern = Pattern(kind, self._terms(literal.atom.args, slots))
         if condition == TRUE:
             return Change(pattern)
-        unless = self._goal(condition, slots, truth=False)
+        unless = self._goal(complement(condition), slots)
         if unless is IMPOSSIBLE:
             return Change(pattern)
         return Change(pattern, self._goal(condition, slots), unless)
 
-    def _goal(self, formula: Formula, slots: dict[str, int], truth: bool = True) -> Goal:
-        """The goal that a quantifier-free formula be true, or false."""
-        shown = formula if truth else formula.negated()
+    def _goal(self, formula: Formula, slots: dict[str, int]) -> Goal:
+        """A quantifier-free formula as a goal."""
         if isinstance(formula, Literal | Comparison):
-            return self._leaf(formula, slots, truth, shown)
+            return self._leaf(formula, slots)
         assert isinstance(formula, And | Or)
         self._budget.check()
-        parts = [self._goal(part, slots, truth) for part in formula.parts]
-        if isinstance(formula, And) == truth:
+        parts = [self._goal(part, slots) for part in formula.parts]
+        if isinstance(formula, And):
             if IMPOSSIBLE in parts:
                 return IMPOSSIBLE
             return Goal(
@@ -180,23 +177,20 @@ class LiftedTask:
         for way in ways:
             if len(ways) == 1 or not (way.literals or way.tests or way.choices):
                 return way
-        return Goal((), (), (Disjunction(ways, shown),), shown) if ways else IMPOSSIBLE
+        return Goal((), (), (Disjunction(ways, formula),), formula) if ways else IMPOSSIBLE
 
-    def _leaf(
-        self, leaf: Literal | Comparison, slots: dict[str, int], truth: bool, shown: Formula
-    ) -> Goal:
-        if isinstance(shown, Literal) and (kind := self.kind(shown)) is not None:
+    def _leaf(self, leaf: Literal | Comparison, slots: dict[str, int]) -> Goal:
+        if isinstance(leaf, Literal) and (kind := self.kind(leaf)) is not None:
             self.wanted.add(kind)
-            return Goal((Pattern(kind, self._terms(shown.atom.args, slots)),), (), (), shown)
+            return Goal((Pattern(kind, self._terms(leaf.atom.args, slots)),), (), (), leaf)
         names = free_variables(leaf)
         if not names:
-            true = holds(self.source, leaf, initial_state(self.source)) == truth
-            return Goal((), (), (), shown) if true else IMPOSSIBLE
-        if isinstance(shown, Literal) and sum(map(is_variable, shown.atom.args)) == len(names):
-            test = Test(self._static(shown), self._terms(shown.atom.args, slots))
+            return Goal((), (), (), leaf) if self._world.holds(leaf, {}) else IMPOSSIBLE
+        if isinstance(leaf, Literal) and sum(map(is_variable, leaf.atom.args)) == len(names):
+            test = Test(self._static(leaf), self._terms(leaf.atom.args, slots))
         else:  # a comparison, or an atom that repeats a variable
-            test = Test(self._check(leaf, names, truth), self._terms(names, slots))
-        return Goal((), (test,), (), shown)
+            test = Test(self._check(leaf, names), self._terms(names, slots))
+        return Goal((), (test,), (), leaf)
 
     def _static(self, literal: Literal) -> Constraint:
         name = literal.atom.predicate
@@ -207,12 +201,9 @@ class LiftedTask:
             self._constraints |= {(name, True): table, (name, False): absent_from(table)}
         return self._constraints[name, literal.positive]
 
-    def _check(self, formula: Formula, names: tuple[str, ...], truth: bool) -> Check:
-        state = initial_state(self.source)
-
+    def _check(self, leaf: Formula, names: tuple[str, ...]) -> Check:
         def passes(row: Domains) -> bool:
-            values = dict(zip(names, map(self.name_of, row), strict=True))
-            return holds(self.source, formula.substitute(values), state) == truth
+            return self._world.holds(leaf, dict(zip(names, map(self.name_of, row), strict=True)))
 
         return Check(passes)
 
