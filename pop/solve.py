@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, fields, frozen
 
-from pop.errors import PopError, did_you_mean
+from pop.errors import PopError, UnsupportedError, did_you_mean
 from pop.grounding import Unreachable
 from pop.limits import DEFAULT_MEMORY_LIMIT, Budget, LimitReached
 from pop.model.task import Task
@@ -28,10 +28,11 @@ class Engine:
     summary: str
     module: str
     options: tuple[str, ...] = ()  # those that it heeds; the rest are refused, never ignored
+    counters: bool = True
 
 
-_ONLY_FLAW_REPAIR = ("start", "flaws", "ranking", "weight", "search", "systematic")
-_FLAW_REPAIR = ("optimal", "lifted", "inference", *_ONLY_FLAW_REPAIR)
+_STRATEGY = ("flaws", "ranking", "weight", "search", "inference", "systematic")
+_FLAW_REPAIR = ("optimal", "lifted", "start", *_STRATEGY)
 
 ENGINES: Mapping[str, Engine] = {
     "auto": Engine("flaw repair for small tasks, forward for large", "pop.auto", _FLAW_REPAIR),
@@ -40,9 +41,15 @@ ENGINES: Mapping[str, Engine] = {
     "progression": Engine(
         "forward over states", "pop.baselines.progression", ("optimal", "search", "heuristic")
     ),
-    "regression": Engine("backward over goal sets", "pop.baselines.regression", ("search",)),
-    "goal-stack": Engine("the STRIPS algorithm", "pop.baselines.goal_stack", ("retry_goals",)),
-    "situation-calculus": Engine("planning by resolution", "pop.baselines.situation_calculus"),
+    "regression": Engine(
+        "backward over goal sets", "pop.baselines.regression", ("search",), counters=False
+    ),
+    "goal-stack": Engine(
+        "the STRIPS algorithm", "pop.baselines.goal_stack", ("retry_goals",), counters=False
+    ),
+    "situation-calculus": Engine(
+        "planning by resolution", "pop.baselines.situation_calculus", counters=False
+    ),
 }
 
 
@@ -131,6 +138,10 @@ def _search(engine: str, run: Run) -> Result:
         run.options = evolve(run.options, start=evolve(run.options.start, task=run.task))
     if not run.task.has_counters:
         return finish(search(run))
+    if not ENGINES[engine].counters:
+        able = ", ".join(name for name, each in ENGINES.items() if each.counters)
+        counter = min(run.task.counters)
+        raise UnsupportedError(f"{engine} cannot handle a counter, such as {counter}; use {able}")
 
     from pop.counters import encode
 

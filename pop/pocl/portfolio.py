@@ -8,7 +8,7 @@ from pop.pocl.setup import ground_space
 from pop.search.run import Run, Search, take_turns, within
 
 # Searches for the whole goal give the shorter plans, so they begin; stages reach much further.
-_HEAD_START = 400_000
+_HEAD_START = 300_000
 _SHARE_OF_STAGES = 4
 
 _STRATEGIES = (
@@ -20,7 +20,7 @@ _STRATEGIES = (
 
 def search(run: Run) -> Search:
     """Flaw repair: optimal, by the user's strategy, or else by the portfolio."""
-    # These two are imported here, so that the default engine starts without them.
+    # Imported here, so that the default engine starts without them.
     from pop.pocl.stages import staged_search
     from pop.pocl.strategy import custom_search
 
@@ -33,8 +33,9 @@ def search(run: Run) -> Search:
         return result
 
     space = ground_space(run)
+    work = 20 + len(space.ground.goal.facts)  # every open goal is looked at in each ranking
     strategies = (
-        Strategy(name, selection(space), guidance.reuse_ranking(space, weight), batch=6)
+        Strategy(name, selection(space), guidance.reuse_ranking(space, weight), 6, work)
         for name, selection, weight in _STRATEGIES
     )
     complete = take_turns((complete_search(space, each, run), 1) for each in strategies)

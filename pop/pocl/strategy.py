@@ -4,6 +4,7 @@ import pkgutil
 import runpy
 from collections.abc import Callable
 from itertools import count
+from math import inf
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,8 @@ def selector(space: PlanSpace[N, F, R], options: Options) -> Callable[[N], F]:
 
 
 def _ranking(given: str | PlanRanking, weight: float | None, greedy: bool) -> PlanRanking:
+    if weight is not None and not 0 <= weight < inf:
+        raise PopError(f"the weight must be a finite number of 0 or more, not {weight}")
     if isinstance(given, str) and ":" not in given:
         return plan_ranking(given, 1 if weight is None else weight, greedy)
     if weight is not None:
