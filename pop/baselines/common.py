@@ -6,7 +6,7 @@ from pop.bitset import members
 from pop.errors import PopError, UnsupportedError, did_you_mean
 from pop.flexibility import eog
 from pop.grounding import ground as make_ground
-from pop.grounding.task import GroundTask
+from pop.grounding.task import GroundTask, Operator
 from pop.model.formulas import TRUE, Exists, Forall, Formula, Literal, Or, conjuncts
 from pop.model.task import Task
 from pop.search.result import Result, Status
@@ -47,6 +47,14 @@ def require_strips(task: Task, engine: str) -> None:
 def ground_fully(run: Run) -> GroundTask:
     """The ground task with its useless actions kept, which the textbook's planners must face."""
     return make_ground(run.task, run.budget, prune=False)
+
+
+def adders_by_fact(ground: GroundTask) -> list[list[Operator]]:
+    adders: list[list[Operator]] = [[] for _ in ground.facts]
+    for operator in ground.operators:
+        for fact in operator.add:
+            adders[fact].append(operator)
+    return adders
 
 
 def one_of(name: str, known: Collection[str], what: str) -> str:

@@ -12,6 +12,7 @@ from typing import TypeAlias
 from attrs import evolve, frozen
 
 from pop.baselines.common import (
+    adders_by_fact,
     ground_fully,
     listed,
     literals_of,
@@ -77,11 +78,8 @@ class GoalStack:
         self.run = run
         self.ground = ground_fully(run)
         self.fact_numbers = {literal: fact for fact, literal in enumerate(self.ground.facts)}
-        self.adders: list[list[Operator]] = [[] for _ in self.ground.facts]
-        rank = {action.name: n for n, action in enumerate(run.task.actions)}
-        for operator in sorted(self.ground.operators, key=lambda o: (rank[o.name], o.args)):
-            for fact in operator.add:
-                self.adders[fact].append(operator)
+        self.adders = adders_by_fact(self.ground)
+        self.written_order = {action.name: n for n, action in enumerate(run.task.actions)}
         self.plan: list[Operator] = []
         self.states = [self.ground.init]  # before the plan, and after each of its steps
         self.stack: list[Entry] = [self._conjunction(self.ground.goal.facts, run.task.goal)]
@@ -112,7 +110,8 @@ class GoalStack:
         usable = [o for o in self.adders[goal] if pursued.isdisjoint(self._unmet(o.pre))]
         if not usable:
             raise DeadEnd(f"no action gives {self._name(goal)} without going round in a circle")
-        self._choose(goal, *sorted(usable, key=lambda o: len(self._unmet(o.pre))))
+        usable.sort(key=lambda o: (len(self._unmet(o.pre)), self.written_order[o.name], o.args))
+        self._choose(goal, *usable)
 
     def _choose(self, goal: int, operator: Operator, *others: Operator) -> None:
         self._say(f"Choose {operator} for {self._name(goal)}, and push its preconditions.")

@@ -91,7 +91,6 @@ def _best_first(
                     heappush(frontier, (rank, next(arrival), child))
                 else:
                     run.dead_ends += 1
-                run.budget.check()
     return None
 
 
@@ -131,11 +130,13 @@ def _visit(run: Run, graph: Graph, node: Node) -> bool:
 
 
 def _children(run: Run, graph: Graph, node: Node) -> Iterator[Node]:
-    edges = list(graph.edges(node.facts))
-    run.generated += len(edges)
+    edges = graph.edges(node.facts)
     if run.listener:
+        edges = list(edges)
         run.tell(Note(f"  {graph.edge_name}: {listed(operator for operator, _ in edges)}"))
     for operator, facts in edges:
+        run.budget.check()
+        run.generated += 1
         if flaw := graph.flaw(facts):
             run.dead_ends += 1
             if run.listener:

@@ -2,11 +2,19 @@
 
 from collections.abc import Iterator
 
-from pop.baselines.common import ground_fully, listed, one_of, require_strips, solved
+from pop.baselines.common import (
+    adders_by_fact,
+    ground_fully,
+    listed,
+    one_of,
+    require_strips,
+    solved,
+)
 from pop.baselines.graph_search import BLIND_SEARCHES, Graph, finds_cheapest
 from pop.bitset import lowest, mask_of, members
 from pop.grounding.mutexes import find_mutexes
 from pop.grounding.task import GroundTask, Operator
+from pop.limits import Budget
 from pop.search.result import Result, Status
 from pop.search.run import Run, Search
 
@@ -18,7 +26,7 @@ def search(run: Run) -> Search:
     require_strips(run.task, ENGINE)
     ground = ground_fully(run)
     yield 0
-    path = BLIND_SEARCHES[order](run, goal_graph(ground, find_mutexes(ground, run.budget)))
+    path = BLIND_SEARCHES[order](run, goal_graph(ground, run.budget))
     if path is None:
         reason = "the goal regresses to no set of subgoals that holds initially"
         return Result(Status.UNSOLVABLE, ENGINE, reason=reason, strategy=order)
@@ -26,14 +34,15 @@ def search(run: Run) -> Search:
     return solved(run, ENGINE, calls, order, finds_cheapest(order, ground.operators))
 
 
-def goal_graph(ground: GroundTask, mutexes: tuple[int, ...]) -> Graph:
-    actions = [(o, mask_of(o.pre), mask_of(o.add), mask_of(o.delete)) for o in ground.operators]
+def goal_graph(ground: GroundTask, budget: Budget) -> Graph:
+    mutexes = find_mutexes(ground, budget)
+    adders = adders_by_fact(ground)
 
     def regress(goals: int) -> Iterator[tuple[Operator, int]]:
         """For each action that adds a goal and deletes none, what must hold before it."""
-        for operator, pre, add, delete in actions:
-            if add & goals and not delete & goals:
-                yield operator, goals & ~add | pre
+        for operator in dict.fromkeys(adder for goal in members(goals) for adder in adders[goal]):
+            if not mask_of(operator.delete) & goals:
+                yield operator, goals & ~mask_of(operator.add) | mask_of(operator.pre)
 
     def inconsistency(goals: int) -> str | None:
         for goal in members(goals):

@@ -25,10 +25,12 @@ def main() -> None:
     else:
         gc.set_threshold(50_000)
 
-    from pop.cli.frame import cli
-
     try:
+        from pop.cli.frame import cli
+
         cli.main(prog_name="pop", obj=started)
+    except KeyboardInterrupt:  # before the commands were loaded
+        sys.exit(130)
     except SystemExit as end:
         if searching and isinstance(end.code, int):
             os._exit(end.code)  # all output went through click.echo, which flushes

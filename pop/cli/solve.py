@@ -84,13 +84,16 @@ def command(
         print_result(interruption.result, output_format)
         sys.exit(Exit.INTERRUPTED)
 
-    if trace and output_format in ("text", "full"):
-        click.echo()
-    print_result(result, output_format)  # first, so that a missing renderer loses no plan
-    if result.plan is not None and picture:
-        result.plan.draw(picture)
-    if result.plan is not None and frames:
-        from pop.visualize import save_frames
+    # A missing renderer must not lose the printed plan, nor a closed pipe the pictures.
+    try:
+        if trace and output_format in ("text", "full"):
+            click.echo()
+        print_result(result, output_format)
+    finally:
+        if result.plan is not None and picture:
+            result.plan.draw(picture)
+        if result.plan is not None and frames:
+            from pop.visualize import save_frames
 
-        save_frames(recording, frames, plan=result.plan)
+            save_frames(recording, frames, plan=result.plan)
     sys.exit(exit_status(result))

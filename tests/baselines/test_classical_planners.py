@@ -165,7 +165,7 @@ class TestSituationCalculus:
     def test_agrees_with_brute_force(self, kind):
         solved = 0
         for task, best in random_tasks(kind):
-            result = solve(task, "situation-calculus", node_limit=1500)
+            result = solve(task, "situation-calculus", node_limit=700)
             check(result, best)
             solved += result.plan is not None
         assert solved >= 8

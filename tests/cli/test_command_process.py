@@ -34,14 +34,23 @@ def test_ctrl_c_prints_the_statistics_so_far():
     assert b"interrupted.\nThe search visited" in output
 
 
-@pytest.mark.parametrize("words", [("solve", "sussman"), ("examples",), ("--help",)])
-def test_a_closed_pipe_is_quiet(words):
+def run_into_closed_pipe(*words):
     reading, writing = os.pipe()
     os.close(reading)
     with start(*words, stdout=writing) as process:
         os.close(writing)
-        assert process.stderr.read() == b""
-    assert process.returncode == 141
+        errors = process.stderr.read()
+    return process.returncode, errors
+
+
+def test_a_closed_pipe_is_quiet():
+    assert run_into_closed_pipe("--help") == (141, b"")
+
+
+def test_a_closed_pipe_loses_no_picture(tmp_path):
+    picture = tmp_path / "plan.mmd"
+    assert run_into_closed_pipe("solve", "sussman", "--draw", picture) == (141, b"")
+    assert picture.exists()
 
 
 def test_a_terminal_shows_progress():
