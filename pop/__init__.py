@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pop.errors import PopError, UnsupportedError
     from pop.execution import monitor, repair
     from pop.flexibility import deorder, verify
-    from pop.limits import Budget
+    from pop.limits import Budget, LimitReached
     from pop.model.action import Action
     from pop.model.task import Task
     from pop.plans.parts import FINISH, START, Link, OpenCondition, Ordering, Step, Threat
@@ -36,6 +36,7 @@ __all__ = [
     "Draft",
     "Inference",
     "Interrupted",
+    "LimitReached",
     "Link",
     "OpenCondition",
     "Ordering",
@@ -62,7 +63,7 @@ _EXPORTS = {
     "errors": "PopError UnsupportedError",
     "execution": "monitor repair",
     "flexibility": "deorder verify",
-    "limits": "Budget",
+    "limits": "Budget LimitReached",
     "model.action": "Action",
     "model.task": "Task",
     "plans.parts": "FINISH START Link OpenCondition Ordering Step Threat",

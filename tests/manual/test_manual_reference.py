@@ -1,0 +1,51 @@
+import re
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from pop import domains
+from pop.cli.frame import cli
+
+ROOT = Path(__file__).parents[2]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text("utf-8")
+
+
+def first_column(text):
+    cells = re.findall(r"(?m)^\| (`.*?) \|", text)
+    return [name for cell in cells for name in re.findall(r"`(.*?)`", cell)]
+
+
+SECTIONS = dict(section.split("\n", 1) for section in page("reference.md").split("\n## ")[1:])
+
+
+@pytest.mark.parametrize("name", SECTIONS)
+def test_the_reference_matches_what_is_exported(name):
+    module = import_module(name)
+    assert sorted(first_column(SECTIONS[name])) == sorted(module.__all__)
+    assert all(hasattr(module, each) for each in module.__all__)
+
+
+def test_every_command_option_of_solve_and_example_is_documented():
+    manual = page("command.md")
+    commands = {name: cli.get_command(None, name) for name in cli.list_commands(None)}
+    shown = [f"pop {name}" for name, command in commands.items() if not command.hidden]
+    flags = [flag for each in commands["solve"].params for flag in each.opts if flag != "words"]
+    assert [words for words in shown + flags if f"`{words}" not in manual] == []
+    assert set(domains.EXAMPLES) <= set(first_column(page("classical-planners.md")))
+
+
+def test_importing_is_lazy_and_solve_is_always_the_function():
+    program = """
+import sys, pop
+assert [name for name in sys.modules if name.startswith("pop.")] == []
+import pop.solve
+from pop import solve
+assert solve is sys.modules["pop.solve"].solve is pop.solve
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)
