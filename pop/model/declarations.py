@@ -23,7 +23,7 @@ from pop.model.formulas import (
     leaves,
 )
 from pop.model.given import Given
-from pop.model.hierarchy import Hierarchy, cycle_message
+from pop.model.hierarchy import Hierarchy, Types, cycle_message, mismatch_message
 from pop.model.notation import Places
 from pop.model.slips import KnownNames
 
@@ -143,6 +143,24 @@ class Declarations:
             _check_types(variables, types, Given(f"declaration of {name}", {}))
         return types
 
+    def check_arguments(
+        self,
+        objects: Mapping[str, Types],
+        types: Mapping[str, Types],
+        predicates: _Signatures,
+        functions: _Signatures,
+    ) -> None:
+        """Each argument must be able to have the type that is declared for its place."""
+        scopes = {f"action {action.name}": _scope(action.variables()) for action in self.actions}
+        scopes |= {"init": {}, "goal": _scope(bound_variables(self.goal))}
+        hierarchy = Hierarchy(types)
+        for use in self._uses if types else ():
+            signature = (predicates if isinstance(use.part, Atom) else functions).get(use.name, ())
+            for number, (term, wanted) in enumerate(zip(use.terms, signature, strict=False), 1):
+                own = objects.get(term) or scopes[use.owner][term]
+                if not hierarchy.overlap(own, wanted.types, objects):
+                    use.fail(mismatch_message(term, own, use.name, number, wanted.types))
+
     def signatures(self, predicates: object, functions: object) -> tuple[_Signatures, _Signatures]:
         """The declared predicates and functions, and the others that are used."""
         declared = Given("predicates", {}).signatures(predicates)
@@ -186,6 +204,13 @@ def _parts_of(action: Action) -> Iterator[tuple[Atom | Fluent, str]]:
             yield change.fluent, "makes" if change.operator == ":=" else "reads"
             read += fluents_in(change.amount)
     yield from ((part, "reads") for part in read)
+
+
+def _scope(variables: Iterable[Variable]) -> dict[str, Types]:
+    scope: dict[str, Types] = {}
+    for variable in variables:
+        scope[variable.name] = scope.get(variable.name, ()) + variable.types
+    return scope
 
 
 def _check_types(variables: Iterable[Variable], types: Mapping[str, object], owner: Given) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Container
 
 KEYWORDS = frozenset({"and", "or", "not", "implies", "forall", "exists", "when", "true", "false"})
 
-# A hyphen is part of the name that it follows, so subtraction needs a space.
-NAME = re.compile(r"\??\w(?:\w+|-(?![=>]))*+")
+# A hyphen is part of the name that it follows, so subtraction needs a space. A lifted
+# plan numbers its variables, as in `?x#3`.
+NAME = re.compile(r"\??\w(?:\w+|-(?![=>]))*+(?:#[0-9]+)?")
 # Between the parentheses of a call there are no operators, so nearly anything goes.
 ARGUMENT = re.compile(r"""[^\s(),"'][^\s(),]*""")
 

@@ -62,12 +62,14 @@ class Task:
         parts = Declarations(actions, init, values, goal)
         signatures = parts.signatures(predicates, functions)
         named = parts.objects(objects)
+        supertypes = parts.types(types, named, *signatures)
+        parts.check_arguments(named, supertypes, *signatures)
         self.__attrs_init__(
             parts.actions,
             parts.init,
             parts.goal,
             named,
-            parts.types(types, named, *signatures),
+            supertypes,
             parts.values,
             *signatures,
             Given("name", {}).name(name),

@@ -12,7 +12,9 @@ def spell(name: str) -> str:
     body = re.sub(r"[\s(),;?=]", "_", name[len(mark) :])
     if not body.isprintable():
         body = "".join(c if c.isprintable() else "_" for c in body)
-    return mark + (body if body and (mark or body[0] not in "-:") else f"x{body}")
+    return mark + (
+        body if body and (mark or not re.match("[-:\u2010-\u2015\u2212]", body)) else f"x{body}"
+    )
 
 
 def spellings(names: Iterable[str], reserved: Collection[str] = ()) -> dict[str, str]:

@@ -163,6 +163,8 @@ def name_at(node: Node, index: int, what: str) -> str:
     word = word_at(node, index, what)
     if word[0] in "?:" or word == "-" or not word.isprintable():
         raise Mistake(f"expected {what}, but found {show(word)}", node, index)
+    if "\N{HYPHEN}" <= word[0] <= "\N{HORIZONTAL BAR}" or word[0] == "\N{MINUS SIGN}":
+        raise Mistake(f"'{word[0]}' is a typographic dash; PDDL needs a plain '-'", node, index)
     if "," in word:
         raise Mistake("PDDL separates names with spaces, not commas", node, index)
     return word

@@ -7,10 +7,9 @@ from typing import TypeAlias
 from pop.errors import arity_message, did_you_mean
 from pop.limits import Budget
 from pop.model.formulas import EQUALS, OBJECT, Atom, Fluent, Variable
-from pop.model.hierarchy import Hierarchy, cycle_message
+from pop.model.hierarchy import Hierarchy, Types, cycle_message, mismatch_message
 from pop.pddl.syntax import Mistake, Node, Refusal, head, list_at, name_at, show, word_at
 
-Types: TypeAlias = tuple[str, ...]
 Scope: TypeAlias = Mapping[str, Types]  # the variables that may be used
 _Signatures: TypeAlias = dict[str, tuple[Variable, ...]]
 
@@ -27,7 +26,6 @@ class Vocabulary:
         self.predicates: _Signatures = {}
         self.functions: _Signatures = {}
         self._hierarchy = Hierarchy({})
-        self._overlaps: dict[tuple[Types, Types], bool] = {}
         # The objects already found fit for some types, and those tables for each argument place.
         # Most atoms of a large file need no other check, and share their strings this way.
         self._fit: dict[Types, dict[str, str]] = {}
@@ -95,6 +93,8 @@ class Vocabulary:
         for index, types in self._typed_list(node, start):
             name = word_at(node, index, "a variable")
             if name == "?" or not name.startswith("?"):
+                if name[0] != "?":
+                    name_at(node, index, "a variable")
                 typed = name in self.types and index > start
                 hint = f"'- {name}'" if typed else f"'?{name.lstrip('?') or 'x'}'"
                 raise Mistake(f"{show(name)} is not a variable; did you mean {hint}?", node, index)
@@ -191,11 +191,8 @@ class Vocabulary:
             raise Mistake(arity_message(name, len(signature), len(args)), node, 0)
         for index, (arg, wanted) in enumerate(zip(args, signature, strict=True), 1):
             types = scope.get(arg) or self.objects[arg]
-            if not self._overlap(types, wanted.types):
-                have, want = (" or ".join(t) for t in (types, wanted.types))
-                message = (
-                    f"'{arg}' has type {have}, but argument {index} of '{name}' has type {want}"
-                )
+            if not self._hierarchy.overlap(types, wanted.types, self.objects):
+                message = mismatch_message(arg, types, name, index, wanted.types)
                 raise Mistake(message, node, index)
             if arg not in scope:
                 self._fit.setdefault(wanted.types, {})[arg] = arg
@@ -215,18 +212,6 @@ class Vocabulary:
         hint = did_you_mean(word, [f"?{word}"] if f"?{word}" in scope else self.objects)
         hint = hint or "; declare it in (:objects ...) or (:constants ...)"
         raise Mistake(f"unknown object {show(word)}{hint}", node, index)
-
-    def _overlap(self, first: Types, second: Types) -> bool:
-        """Whether one object could be of both. Files in the wild are no stricter than that."""
-        if first == second or OBJECT in first or OBJECT in second:
-            return True
-        if (first, second) not in self._overlaps:
-            one, other = self._hierarchy.below(first), self._hierarchy.below(second)
-            self._overlaps[first, second] = not one.isdisjoint(other) or any(
-                one.intersection(types) and other.intersection(types)
-                for types in self.objects.values()
-            )
-        return self._overlaps[first, second]
 
 
 def _merged(old: Types, new: Types) -> Types:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence, Set
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from attrs import field, frozen
 
@@ -65,8 +65,7 @@ def holds(task: Task, formula: Formula | str, state: State) -> bool:
     return World(task, state.atoms, state.values).holds(formula, {})
 
 
-@frozen
-class World:
+class World(NamedTuple):
     """Evaluates formulas on a state's atoms and values, with variables bound by a substitution."""
 
     task: Task

@@ -79,6 +79,7 @@ def test_evolve_takes_strings_and_values():
             "hands-free(left-arm), on (1, 'a b'), ?x = 1",
             'hands-free(left-arm), on(1, "a b"), ?x = "1"',
         ),
+        ("?x#3 != a", "?x#3 != a"),
         ("exists(x), true()", "exists(x), true()"),
     ],
 )
@@ -185,6 +186,11 @@ def test_declarations_as_strings_or_mappings():
         ({"eff": "height(?x) = 1"}, "change a counter with :=", "= 1"),
         ({"eff": "height(?x) += 1"}, "never has a value", "height"),
         ({"add": "~clear(?x)"}, "goes in eff=", "clear"),
+        (
+            {"objects": "a b: block; c: cone", "predicates": "clear(?x: block)"},
+            "'c' has type cone, but argument 1 of 'clear' has type block",
+            "clear(c)",
+        ),
         ({"types": "a: b; b: a"}, "cycle", "a"),
         ({"objects": {"block": ["a", "b", "c"]}}, "maps each object to its type", "c, a"),
     ],

@@ -41,6 +41,8 @@ MISTAKES = [
     (TYPES, "(:types book - shelf shelf - book)", "cycle: book is a kind of shelf", "book - "),
     (TYPES, "(:types shelf - object book - book)", "cycle", "book - book"),
     (TYPES, "(:types book shelf) (:init)", "belongs in the problem", ":init"),
+    ("bottom - shelf", "bottom – shelf", "typographic dash", "– shelf"),
+    ("(?b - book", "(?b — book", "typographic dash", "— book"),
     ("atlas novel", "atlas, novel", "not commas", "atlas,"),
     (INIT, "(on novell bottom)", "did you mean 'novel'?", "novell"),
     (INIT, "(on bottom novel)", "argument 1 of 'on' has type book", "bottom novel"),

@@ -24,12 +24,13 @@ PRE = ":precondition (carried ?b)"
 
 def nested(depth):
     """Conditions that really are this deep, as no level flattens into the next."""
-    condition = "(> " + "(+ 1 " * (depth // 3) + "(total-cost)" + ")" * (depth // 3) + " 0)"
+    condition = "(> " + "(+ 1 " * (depth // 3) + "(n)" + ")" * (depth // 3) + " 0)"
     for level in range(depth - depth // 3):
         condition = (
             f"(or (hands-free) {condition})" if level % 2 else f"(and (on ?b ?s) {condition})"
         )
-    return library((PRE, f":precondition (or (carried ?b) {condition})"))
+    declared = ("(:predicates", "(:functions (n)) (:predicates")
+    return library(declared, (PRE, f":precondition (or (carried ?b) {condition})"))
 
 
 def test_the_deepest_formula_goes_through_everything():
