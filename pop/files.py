@@ -32,7 +32,8 @@ def read_text(path: PathLike) -> str:
 
 def with_plain_line_ends(text: str) -> str:
     """`text` with `\\n` for every kind of line end, and no byte order mark."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff").replace("\n\ufeff", "\n")  # joined files have a mark each
 
 
 def _why_unreadable(file: Path, error: Exception) -> str:

@@ -83,7 +83,7 @@ class Expansion:
         if isinstance(formula, Comparison):
             return self._comparison(formula, values)
         if isinstance(formula, And | Or):
-            join = conjunction if isinstance(formula, And) else disjunction
+            join = _all_of if isinstance(formula, And) else disjunction
             return join([self.formula(part, values, quantified) for part in formula.parts])
         some = isinstance(formula, Exists)
         guards = conjuncts(formula.body) if some else disjuncts(formula.body)
@@ -93,7 +93,7 @@ class Expansion:
             parts.append(self.formula(formula.body, inner, quantified=True))
             if parts[-1] == decisive:
                 return decisive
-        return disjunction(parts) if some else conjunction(parts)
+        return disjunction(parts) if some else _all_of(parts)
 
     def _changes(
         self, effects: Iterable[Effect], values: Substitution
@@ -196,6 +196,13 @@ def _ground(terms: tuple[str, ...]) -> bool:
     return not any(map(is_variable, terms))
 
 
+def _all_of(parts: Iterable[Formula]) -> Formula:
+    """A conjunction, which is `FALSE` if it holds both a literal and its negation."""
+    whole = conjunction(parts)
+    literals = [part for part in conjuncts(whole) if isinstance(part, Literal)]
+    return FALSE if len({literal.atom for literal in literals}) < len(literals) else whole
+
+
 def _let_adds_win(effects: list[Effect]) -> tuple[Effect, ...]:
     """Make each delete happen only when no add of its atom does, and drop repeated literals."""
     adds: dict[Atom, list[Formula]] = {}
@@ -211,7 +218,7 @@ def _let_adds_win(effects: list[Effect]) -> tuple[Effect, ...]:
             settled[effect] = effect
         elif effect.condition not in adds[change.atom]:
             unless = [complement(condition) for condition in adds[change.atom]]
-            condition = conjunction([effect.condition, *unless])
+            condition = _all_of([effect.condition, *unless])
             if condition != FALSE:
                 settled[effect] = Effect(change, condition)
     return tuple(settled.values())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from attrs import field, frozen
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pop.model.task import Task
 
 
+@runtime_checkable
 class _Step(Protocol):
     """A step of a partial plan."""
 
@@ -117,10 +118,10 @@ def _calls(given: Iterable[StepLike]) -> Iterable[Call]:
             from pop.model.notation import parse_calls
 
             yield from parse_calls(step)
-        elif hasattr(step, "action") and hasattr(step, "args"):
-            yield step.action, step.args
         elif isinstance(step, Sequence) and len(step) == 2 and not isinstance(step[1], str):
             yield step[0], tuple(step[1])
+        elif isinstance(step, _Step):
+            yield step.action, step.args
         else:
             raise PopError(f"expected a step such as ('stack', ('a', 'b')), but got {step!r}")
 

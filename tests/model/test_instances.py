@@ -41,6 +41,7 @@ def test_what_never_changes():
             "(x = ?free, at(x)) or (y = ?free, at(y)) or (z = ?free, at(z))",
         ),
         ("length(z) > 1 or length(z) <= 1", "false"),
+        ("at(x), at(y), ~at(x)", "false"),
         ("fuel > length(y) + 1", "fuel > 4"),
     ],
 )
