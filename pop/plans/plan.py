@@ -153,6 +153,11 @@ class PartialPlan:
 
         draw(self, path, **options)
 
+    def __str__(self) -> str:
+        from pop.plans.wording import outline
+
+        return outline(self)
+
     def _repr_mimebundle_(self, **_: object) -> object:
         from pop.visualize import notebook_bundle
 

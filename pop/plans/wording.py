@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pop.errors import PopError
 from pop.plans.parts import Flaw, Link, OpenCondition, Ordering, Reason, Threat
 
 if TYPE_CHECKING:
@@ -26,6 +27,20 @@ def describe(plan: PartialPlan, part: Link | Ordering | Flaw) -> str:
         return f"{pair}: the first gives {part.link.literal} to the second"
     threat = "first" if part.reason is Reason.DEMOTION else "second"
     return f"{pair}: the {threat} threatens {_carried(plan, part.link)} ({part.reason})"
+
+
+def outline(plan: PartialPlan) -> str:
+    """The steps in one order, each with those that must come just before it, and what is open."""
+    try:
+        order = plan.order
+    except PopError as error:
+        return f"A plan that cannot be run: {error}"
+    lines = []
+    for place, step in enumerate(order.ids[1:-1], 1):
+        earlier = ", ".join(str(other) for other in sorted(order.predecessors[place]) if other)
+        lines.append(f"{place}. {plan.name(step)}{earlier and f'  (after {earlier})'}")
+    lines += [f"Open: {describe(plan, goal)}" for goal in plan.open_conditions]
+    return "\n".join(lines) or "No steps."
 
 
 def _carried(plan: PartialPlan, link: Link) -> str:

@@ -82,6 +82,13 @@ def test_a_lifted_step_may_threaten_its_own_negative_link():
     assert plan.threats == (Threat(2, link, Danger.MAY_UNDO),)
 
 
+def test_a_plan_prints_as_an_outline():
+    assert str(ERRAND).splitlines()[2:] == ["3. go(shop, home)  (after 2)", "4. hum"]
+    assert "cycle" in str(evolve(ERRAND, orderings=(Ordering(3, 2),)))
+    empty = PartialPlan(SHOP, open_conditions=(OpenCondition(literal("have(milk)"), 1),))
+    assert str(empty) == "Open: Finish needs have(milk)"
+
+
 def test_why_a_step_is_there():
     assert [link.consumer for link in purpose(ERRAND, 2)] == [3, 1]
     assert ERRAND.explain("go(home, shop)").splitlines() == [
