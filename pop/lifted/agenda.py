@@ -7,8 +7,8 @@ from typing import TypeAlias
 from pop.bitset import mask_of, members
 from pop.lifted.constraints import Domains, is_single, overlap, picker
 from pop.lifted.model import Achiever, Model
-from pop.lifted.staging import GoalOrder
 from pop.model.formulas import Atom
+from pop.pocl.staging import GoalOrder
 
 Fact: TypeAlias = tuple[int, Domains]  # a kind, and a row of objects
 

@@ -32,7 +32,7 @@ class Footprint:
     def updated(self, steps: Sequence[Occurrence], store: Store) -> Footprint:
         values = store.values
         pending = [*self._loose, *[(step, None) for step in range(self._size, len(steps))]]
-        if all([steps[step].pick(values) == seen for step, seen in pending]):
+        if all(steps[step].pick(values) == seen for step, seen in pending):
             return self
         new = Footprint(self._keys)
         new.undoers, new._holders, new._size = self.undoers.copy(), self._holders.copy(), len(steps)

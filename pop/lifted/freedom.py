@@ -93,9 +93,8 @@ class _Lifting:
             if rows := [row for kind, row in self._producers[step] if kind == literal.kind]:
                 store.post(Table(rows), literal.terms)
         store.propagate()
-        for self._witness in islice(
-            store.solutions(hidden, self._model.budget.check), _MAX_WITNESSES
-        ):
+        for witness in islice(store.solutions(hidden, self._model.budget.check), _MAX_WITNESSES):
+            self._witness = witness
             if self._unlinked(schema.precondition, step) < inf:
                 return
         raise Conflict

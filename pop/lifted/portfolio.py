@@ -12,6 +12,16 @@ from pop.pocl.outcome import complete_search
 from pop.pocl.strategy import custom_search, selector
 from pop.search.run import Run, Search, take_turns
 
+# Searches for the whole goal give the shorter plans, so they begin; stages reach much further.
+_HEAD_START = 60_000
+_SHARE_OF_STAGES = 5
+
+_STRATEGIES = (
+    ("lifted, fewest repairs first", guidance.fewest_repairs, 1),
+    ("lifted, newest step first", guidance.newest_step, 2),
+    ("lifted, unsupplied conditions first", guidance.dearest, 2),
+)
+
 
 def search(run: Run) -> Search:
     """Flaw repair on plans with variables. The plan that it returns lists those that were free."""
@@ -32,18 +42,16 @@ def search(run: Run) -> Search:
 
 
 def _portfolio(space: LiftedSpace, run: Run) -> Search:
-    def whole(name: str, urgency: guidance.Urgency, weight: float) -> Search:
-        strategy = Strategy(name, selection(space, urgency), reuse_ranking(space, weight), batch=4)
-        return complete_search(space, strategy, run)
-
     if P["only"] == "stages":
         return (yield from staged_search(space, run))
-    if P["only"] == "whole":
-        return (yield from whole("x", getattr(guidance, P["whole"]), P["ww"]))
-    searches = [
-        (whole("lifted, fewest repairs first", guidance.fewest_repairs, 1), 1),
-        (whole("lifted, newest step first", guidance.newest_step, 2), 1),
-    ]
-    if run.options.start is None:
-        searches.append((staged_search(space, run), P["share"]))
-    return (yield from take_turns(searches))
+    work = 20 + 2 * len(space.root().open)  # every plan is ranked by all of its open conditions
+    strategies = (
+        Strategy(name, selection(space, urgency), reuse_ranking(space, weight), batch=4, work=work)
+        for name, urgency, weight in _STRATEGIES
+    )
+    complete = take_turns((complete_search(space, each, run), 1) for each in strategies)
+    if run.options.start is not None:  # stages cannot keep a given plan
+        return (yield from complete)
+    if result := (yield from within(complete, _HEAD_START)):
+        return result
+    return (yield from take_turns([(complete, 1), (staged_search(space, run), _SHARE_OF_STAGES)]))

@@ -14,7 +14,6 @@ from pop.lifted.node import Node, Repair
 from pop.lifted.refinement import empty_plan
 from pop.lifted.schemas import Goal
 from pop.lifted.space import LiftedSpace
-from pop.lifted.staging import Stage, Stages
 from pop.lifted.start import Past, Start
 from pop.lifted.steps import Lit
 from pop.lifted.store import Conflict
@@ -22,6 +21,7 @@ from pop.model.formulas import TRUE, Atom, Literal
 from pop.plans.parts import FINISH, START, Ordering, RepairKind, Step
 from pop.plans.plan import PartialPlan
 from pop.pocl.loop import Strategy, refine_plans
+from pop.pocl.staging import Stage, Stages
 from pop.search.run import Run, Search
 from pop.simulator import State, simulate
 from pop.simulator.conditions import World
@@ -29,7 +29,7 @@ from pop.simulator.steps import Change
 
 P = dict(
     w=2,
-    sel="newest_step",
+    sel="newest_step+dearest+fewest_repairs",
     batch=3,
     only="",
     head=40000,
