@@ -76,7 +76,7 @@ class Action:
             return Given(f"{argument} of {name}", places)
 
         self.__attrs_init__(
-            name,
+            head.name(name),
             given("parameters").variables(parameters or ()),
             given("pre").condition(precondition if pre is None else pre),
             (

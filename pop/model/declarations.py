@@ -226,7 +226,7 @@ def _check_kinds(atoms: list[_Use], functions: set[str]) -> None:
     for use in (use for use in atoms if use.written):
         if use.name in functions:
             use.fail(f"'{use.name}' is a number elsewhere, so it cannot be true or false here")
-        if use.name == EQUALS and functions.issuperset(use.terms):
+        if use.name == EQUALS and not functions.isdisjoint(use.terms):
             use.fail(
                 "this compares objects; to compare numbers, write {}() = {}()".format(*use.terms)
             )

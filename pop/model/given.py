@@ -65,15 +65,21 @@ class Given:
             self._wrong("a string or a list", given)
         return sorted(given, key=repr) if isinstance(given, Set) else list(given)
 
-    def name(self, name: object) -> str:
+    def _term(self, name: object) -> str:
         if not isinstance(name, str) or not name:
             self._wrong("a name", name)
+        return name
+
+    def name(self, given: object) -> str:
+        name = self._term(given)
+        if is_variable(name):
+            self.fail(f"'{name}' starts with '?', as only variables do", name)
         return name
 
     def _names(self, names: object) -> tuple[str, ...]:
         if not isinstance(names, tuple | list):
             self._wrong("a tuple of names", names)
-        return tuple(map(self.name, names))
+        return tuple(map(self._term, names))
 
     def _types(self, types: object) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(self.name, self.items(types or OBJECT))))
@@ -143,7 +149,7 @@ class Given:
             if isinstance(item, str):
                 variables += self.parse(item, lambda parser: parser.listed(parser.variable))
             elif isinstance(item, Variable):
-                variables.append(Variable(self.name(item.name), self._types(item.types)))
+                variables.append(Variable(self._term(item.name), self._types(item.types)))
             else:
                 self._wrong("a variable", item)
         seen = set()
@@ -205,10 +211,12 @@ class Given:
 
     def _initial_value(self, part: Formula) -> tuple[Fluent, Number]:
         fluent, number = None, None
-        if isinstance(part, Comparison) and part.operator == EQUALS:
-            fluent, number = part.left, evaluate(part.right, {})
+        if isinstance(part, Comparison):
+            fluent = part.left
+            number = evaluate(part.right, {}) if part.operator == EQUALS else None
         if not isinstance(fluent, Fluent) or number is None:
-            self.fail(f"a state lists atoms, and values such as fuel(truck) = 60, but not {part}")
+            message = f"a state lists atoms, and values such as fuel(truck) = 60, but not {part}"
+            self.fail(message, part.atom if isinstance(part, Literal) else fluent)
         return fluent, number
 
     def typed_names(self, given: object) -> dict[str, tuple[str, ...]]:
@@ -223,8 +231,6 @@ class Given:
         typed: dict[str, tuple[str, ...]] = {}
         for key, types in pairs:
             name = self.name(key)
-            if is_variable(name):
-                self.fail(f"'{name}' starts with '?', as only variables do", name)
             typed[name] = tuple(dict.fromkeys(typed.get(name, ()) + self._types(types)))
         return typed
 
@@ -234,5 +240,5 @@ class Given:
             return {self.name(n): self.variables(args, distinct=False) for n, args in given.items()}
         signatures: dict[str, tuple[Variable, ...]] = {}
         for item in self.items(given):
-            signatures.update(self.parse(self.name(item), lambda p: p.listed(p.signature)))
-        return signatures
+            signatures.update(self.parse(self._term(item), lambda p: p.listed(p.signature)))
+        return self.signatures(signatures)

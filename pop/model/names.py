@@ -9,7 +9,7 @@ KEYWORDS = frozenset({"and", "or", "not", "implies", "forall", "exists", "when",
 # plan numbers its variables, as in `?x#3`.
 NAME = re.compile(r"\??\w(?:\w+|-(?![=>]))*+(?:#[0-9]+)?")
 # Between the parentheses of a call there are no operators, so nearly anything goes.
-ARGUMENT = re.compile(r"""[^\s(),"'][^\s(),]*""")
+ARGUMENT = re.compile(r"""[^\s(),"'~][^\s(),]*""")
 
 
 def name_text(name: str) -> str:

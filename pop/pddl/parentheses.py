@@ -9,29 +9,33 @@ from typing import NamedTuple
 
 from pop.errors import PopError, UnsupportedError
 from pop.model.formulas import MAX_NESTING
+from pop.pddl.formulas import COMPARISONS, UPDATES
 
 _ACTION_PARTS = (":parameters", ":precondition", ":effect")
 _SECTIONS = (
     *(":requirements", ":types", ":constants", ":predicates", ":functions", ":action"),
     *(":domain", ":objects", ":init", ":goal", ":metric"),
 )
-_HOLD_LISTS = (
-    *("define", "and", "or", "not", "imply", "forall", "exists", "when", "preference"),
-    *("increase", "decrease", "assign", "scale-up", "scale-down"),
-    *("=", "<", "<=", ">", ">=", "+", "-", "*", "/"),
-)
+_ANY_LENGTH = ("define", "and", "or", "+", "*", "preference")
+_MOST_ITEMS = {
+    **dict.fromkeys(("not", ":goal"), 2),
+    **dict.fromkeys(("imply", "forall", "exists", "when", "-", "/", *UPDATES, *COMPARISONS), 3),
+}
+_KEPT_WORDS = 4
 
 
 class _Open(NamedTuple):
     offset: int
-    words: list[str]  # the first two items, with "(" for a list
+    words: list[str]  # its first few items, with "(" for a list
 
     @property
-    def flat(self) -> bool:
-        """Whether this is an atom, which holds no lists."""
+    def overfull(self) -> bool:
+        """Whether its latest item, a list, is more than it can hold. An atom holds no list."""
         first, second = [*self.words, "(", ""][:2]
+        if first in _MOST_ITEMS:
+            return len(self.words) > _MOST_ITEMS[first]
         timed = first in ("at", "over") and (second in ("start", "end", "all") or second.isdigit())
-        return first[0] not in "(:?" and first not in _HOLD_LISTS and not timed
+        return first[0] not in "(:?" and first not in _ANY_LENGTH and not timed
 
     def blamed(self) -> tuple[int, str]:
         name = "".join(self.words[:1]).strip("(")[:60]
@@ -55,9 +59,9 @@ def diagnose(tokens: Iterable[tuple[str, int]]) -> tuple[type[PopError], str, in
             continue
         if stack:
             unclosed = unclosed or _left_open(stack, token)
-            if early is None and len(stack) == 1 and token in _SECTIONS + _ACTION_PARTS:
+            if early is None and _closed_early(stack, token):
                 early = last_close or None
-            if len(stack[-1].words) < 2:
+            if len(stack[-1].words) < _KEPT_WORDS:
                 stack[-1].words.append(token)
         if token == "(":
             stack.append(_Open(offset, []))
@@ -70,12 +74,20 @@ def diagnose(tokens: Iterable[tuple[str, int]]) -> tuple[type[PopError], str, in
     return PopError, message, offset
 
 
+def _closed_early(stack: list[_Open], token: str) -> bool:
+    """Whether `token` belongs in a list that has just been closed."""
+    if len(stack) == 1:
+        return token in _SECTIONS + _ACTION_PARTS
+    starts_section = len(stack) == 2 and not stack[-1].words
+    return starts_section and token[0] != ":" and token not in ("domain", "problem")
+
+
 def _left_open(stack: list[_Open], token: str) -> tuple[int, str] | None:
     """The list that must have been closed before `token` could stand here, if any."""
     if stack[-1].words or token == "(":
         return stack[-1].blamed() if token in _ACTION_PARTS and len(stack) > 2 else None
     if len(stack) > 2 and token in _SECTIONS:
         return stack[-2].blamed()
-    if len(stack) > 1 and stack[-2].flat and token != "either":
+    if len(stack) > 1 and stack[-2].overfull and token != "either":
         return stack[-2].blamed()
     return None

@@ -47,7 +47,7 @@ def write_problem(task: Task) -> str:
 
 def _title(name: str) -> str:
     """The name of a domain or problem. Other readers take those two words as keywords."""
-    return f"the-{name}" if name.lower() in ("domain", "problem") else spell(name.lstrip("?"))
+    return f"the-{name}" if name.lower() in ("domain", "problem") else spell(name)
 
 
 def _form(*words: str) -> str:

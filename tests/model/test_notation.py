@@ -168,6 +168,9 @@ def test_declarations_as_strings_or_mappings():
         ({"goal": "m = n", "values": "m = 3, n = 3"}, "write m() = n()", "m = n"),
         ({"goal": "high(a)", "predicates": "on(?x, ?y)"}, "unknown predicate 'high'", "high"),
         ({"init": "clear(a), claer(b)"}, "did you mean 'clear'?", "claer"),
+        ({"goal": "n = full", "values": "n = 3"}, "this compares objects", "n = full"),
+        ({"goal": "clear(~a)"}, "expected an object or a variable", "~a"),
+        ({"init": "clear(a), n > 1"}, "a state lists atoms", "n > 1"),
         ({"init": "clear(?x)"}, "cannot hold the variable", "?x"),
         ({"init": "clear(a), ~clear(a)"}, "both true and false", "clear(a)"),
         ({"name": "stack(x, ?y)"}, "did you mean '?x'?", "x,"),
@@ -233,6 +236,7 @@ def test_a_declaration_says_that_a_suspect_name_is_meant():
         *[{"goal": None}, {"goal": 3}, {"goal": {"on": "a"}}, {"goal": [("on", "a", "b")]}],
         *[{"init": Atom("clear", "a")}, {"init": Atom("clear", (1,))}, {"init": "p or q"}],
         *[{"objects": ["a", "b", "c", "?d"]}, {"objects": range(3)}, {"name": ""}],
+        *[{"name": " ?x(?x, ?y)"}, {"goal": Atom("?p")}, {"predicates": "?p"}],
         *[{"cost": float("nan")}, {"cost": None}, {"eff": Atom("=", ("?x", "?y"))}],
     ],
 )

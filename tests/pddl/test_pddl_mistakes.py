@@ -62,6 +62,8 @@ MISTAKES = [
     ("(hands-free))\n  (:goal", "(hands-free)\n  (:goal", "'(:init' is never", "(:init"),
     ("(hands-free))\n    :effect", "(hands-free)\n    :effect", "'(and' is never", "(and (on"),
     ("(not (hands-free))))", "(not (hands-free)))", "'(:action' is never", "(:action take"),
+    ("(not (on ?b ?s))", "(not (on ?b ?s)", "'(not' is never closed", "(not (on"),
+    (INIT, INIT + ")", "one ')' too many", ") (hands-free))"),
     (GOAL, GOAL + ")", "')' closes nothing", ")"),
     (PRE, PRE + ")", "one ')' too many", ")"),
     (TYPES, TYPES + ") ; here", "one ')' too many", ") ; here"),
