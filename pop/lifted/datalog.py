@@ -55,7 +55,7 @@ class Program:
         weight: int = FREE,
         only: tuple[int, int] | None = None,
     ) -> None:
-        """Derive a row from each row, or from each that has an object at a place, as `only` says."""
+        """Derive a row from each row, or `only` from those with a given object at a place."""
 
         def fire(row: Row, node: int) -> None:
             if (converted := convert(row)) is not None and (head := self._node(target, converted)):

@@ -14,7 +14,7 @@ from pop.model.formulas import Number
 
 
 def estimate(model: Model, node: Node, flaw: Need | Choice, measure: Measure, reuse: bool) -> float:
-    """With `reuse`, what a step of the plan could give is free. Otherwise only Start's atoms are."""
+    """With `reuse`, what a step of the plan could give is free. Otherwise only Start's is."""
     if isinstance(flaw, Choice):
         ways = flaw.disjunction.ways
         return min(

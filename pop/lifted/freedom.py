@@ -103,7 +103,7 @@ class _Lifting:
         return literal.pick(self._witness.domains)
 
     def _unlinked(self, goal: Goal | None, step: int) -> float:
-        """How many of the goal's literals must come from Start without a link; infinite if it fails."""
+        """How many of the goal's literals hold without a link; infinite if the goal fails."""
         if goal is None:
             return 0
         occurrence, count = self._node.steps[step], 0.0

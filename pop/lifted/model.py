@@ -87,7 +87,7 @@ class Model:
         return self._occurrences[schema, base]
 
     def tests(self, schema: Schema) -> list[Test]:
-        """One constraint on all the schema's variables, and then its equalities and inequalities."""
+        """One constraint on all the schema's variables, then its equalities and inequalities."""
         if schema not in self._tests:
             goal = schema.precondition
             tests = [*goal.tests, *dict.fromkeys(implied_tests(schema, self.invariants))]

@@ -21,7 +21,7 @@ from pop.plans.plan import PartialPlan
 
 
 class Names:
-    """A variable is named after its parameter and its step, and a class after its oldest variable."""
+    """A variable is named after its parameter and its step; equal ones, after the oldest."""
 
     def __init__(self, model: Model, node: Node) -> None:
         self._model = model
@@ -51,7 +51,7 @@ class Names:
         return node.start.past.joined(plan) if node.start.past else plan
 
     def bindings(self) -> Bindings:
-        """In a finished plan, the variables that were free. Each of their objects has a solution."""
+        """In a finished plan, the free variables. Each of their objects has a solution."""
         node, store, name = self._node, self._node.store, self._variables
         domains = store.supported(node.solution) if node.solution else store.domains
         shown = {term for link in node.links for term in link[1].terms}
@@ -110,12 +110,10 @@ class Names:
         return parts.Repair(self.flaw(flaw), repair.kind, text)
 
     def impasse(self, link: Link, step: int) -> str:
-        producer, literal, consumer = (
-            self._name(link[0]),
-            self._literal(link[1]),
-            self._name(link[2]),
+        return (
+            f"{self._name(step)} threatens {self._literal(link[1])}, "
+            f"and can go neither before {self._name(link[0])} nor after {self._name(link[2])}"
         )
-        return f"{self._name(step)} threatens {literal}, and must come between {producer} and {consumer}"
 
     def _new_step(self, need: Need, repair: Repair) -> str:
         schema, label = self._model.task.schemas[repair.target], self._node.next_label()

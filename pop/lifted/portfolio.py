@@ -10,7 +10,7 @@ from pop.lifted.stages import P, staged_search
 from pop.pocl.loop import Strategy
 from pop.pocl.outcome import complete_search
 from pop.pocl.strategy import custom_search, selector
-from pop.search.run import Run, Search, take_turns
+from pop.search.run import Run, Search, take_turns, within
 
 # Searches for the whole goal give the shorter plans, so they begin; stages reach much further.
 _HEAD_START = 60_000
