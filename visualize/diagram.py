@@ -1,6 +1,8 @@
 """What a picture of a plan says, before anything has a position."""
 
+from collections.abc import Sequence
 from enum import StrEnum
+from graphlib import TopologicalSorter
 from typing import TypeAlias
 
 from attrs import frozen
@@ -105,6 +107,18 @@ class Diagram:
     attacks: tuple[Attack, ...] = ()
     objects: tuple[str, ...] = ()  # those that colour the cards
     title: str = ""
+
+
+def layers_of(diagrams: Sequence[Diagram]) -> dict[int, int]:
+    """Each card's layer: the length of the longest chain of wires that leads to it."""
+    earlier: dict[int, list[int]] = {card.id: [] for diagram in diagrams for card in diagram.cards}
+    for diagram in diagrams:
+        for wire in diagram.wires:
+            earlier[wire.target].append(wire.source)
+    layers: dict[int, int] = {}
+    for step in TopologicalSorter(earlier).static_order():
+        layers[step] = max((layers[source] + 1 for source in earlier[step]), default=0)
+    return layers
 
 
 # What stands before a row in formats that have only text.

@@ -53,8 +53,14 @@ def save_explorer(
         series.insert(0, path_diagrams(solution, look.suited_to(solution[-1].plan)))
     if result.plan is not None:
         series.append([compose(result.plan, look)])
-    pictures = [to_svg(scene) for scene in paint(series, look.legend)]
+    # Related plans share most lines of their SVG, so a picture is a list of line numbers.
+    lines: dict[str, int] = {}
+    pictures = [
+        [lines.setdefault(line, len(lines)) for line in to_svg(scene).split("\n")]
+        for scene in paint(series, look.legend)
+    ]
     data = {
+        "lines": list(lines),
         "nodes": [
             _node(node, recording) | {"svg": svg, "onPath": index < len(solution)}
             for index, (node, svg) in enumerate(zip(nodes, pictures, strict=False))
@@ -69,7 +75,6 @@ def save_explorer(
         notice=escape(_notice(recording, result, len(nodes))),
         style=_asset("explorer.css"),
         script="\n".join(_asset(name) for name in ("page.js", "search.js", "run.js")),
-        # Pictures of related plans are much alike, so they shrink to a few per cent.
         data=b64encode(gzip.compress(json.dumps(data).encode(), mtime=0)).decode(),
     )
     write_atomically(Path(path), page)
@@ -80,10 +85,11 @@ def _asset(name: str) -> str:
 
 
 def _others(recording: Recording, solution: list[Node], limit: int) -> list[Node]:
-    """The nodes beside the solution's path that there is room for: first those taken up."""
+    """The nodes beside the solution's path that there is room for: first its own branches."""
     shown = {node.number for node in solution}
     others = []
-    for number in (*recording.taken, *recording.nodes):
+    branches = [number for number, node in recording.nodes.items() if node.parent in shown]
+    for number in (*branches[: (limit - len(shown)) // 2], *recording.taken, *recording.nodes):
         node = recording.nodes[number]
         if (
             len(shown) < limit

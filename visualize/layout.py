@@ -15,7 +15,7 @@ from typing import TypeAlias
 from pop.plans.parts import START
 
 from . import renderer
-from .diagram import Diagram, View, Wire, WireKey
+from .diagram import Diagram, View, Wire, WireKey, layers_of
 from .faces import Face, measure
 
 Item: TypeAlias = str  # a card or a lane, by its name in DOT
@@ -165,7 +165,10 @@ def _ranking(diagrams: Sequence[Diagram]) -> str:
     """A DOT graph whose ranks, 72 points apart, are the columns that keep wires shortest."""
     cards = {card_item(card.id): None for diagram in diagrams for card in diagram.cards}
     pairs = {(wire.source, wire.target): None for diagram in diagrams for wire in diagram.wires}
-    edges = [f"{card_item(source)} -> {card_item(target)}" for source, target in pairs]
+    # Earlier wires weigh slightly more, so a step that could stand anywhere stands early.
+    layers = layers_of(diagrams)
+    heaviest = 20 * max(layers.values())
+    edges = [f"{card_item(a)} -> {card_item(b)} [weight={heaviest - layers[b]}]" for a, b in pairs]
     first = [f"{{rank=source {card_item(START)}}}"] * (card_item(START) in cards)
     settings = "graph [rankdir=LR ranksep=0.5 splines=none mclimit=0.01 nslimit=0.01]"
     return "\n".join(

@@ -10,12 +10,12 @@ from pop.plans.parts import START
 from . import style
 from .bands import Bands
 from .cards import paint_card, paint_start
-from .diagram import Diagram, Line, View
+from .diagram import Diagram, Line, View, layers_of
 from .layout import card_item, lay_out
 from .legend import paint_legend
 from .metrics import text_width, wrap
 from .scene import Box, Group, Path, Point, Scene, Shape, Text
-from .timeline import Timeline, layers_of
+from .timeline import Timeline
 from .wires import paint_attack, paint_tags, paint_wire
 
 _MARGIN = 16

@@ -29,12 +29,13 @@ def _graph(scene: Scene, dpi: float) -> str:
     shapes = [shape for group in scene.groups for shape in group.shapes]
     paths = [s.outline() if isinstance(s, Box) else s for s in shapes if not isinstance(s, Text)]
     # A DOT string may be only so long, but strings can be joined.
-    background = " +\n".join(f'"{part} "' for path in paths for part in _xdot(path, scene.height))
+    drawing = " ".join(part for path in paths for part in _xdot(path, scene.height))
+    background = " +\n".join(f'"{drawing[i : i + 8000]}"' for i in range(0, len(drawing), 8000))
     nodes = [f'pos="{i * scene.width},{i * scene.height}" shape=point style=invis' for i in (0, 1)]
     nodes += [_node(shape, scene) for shape in shapes if isinstance(shape, Text)]
     return "\n".join(
         [
-            f"graph {{ graph [pad=0 margin=0 dpi={dpi:.2f} _background={background}]",
+            f"graph {{ graph [pad=0 margin=0 splines=none dpi={dpi:.2f} _background={background}]",
             "node [shape=plaintext margin=0 width=0.01 height=0.01]",
             *(f"n{index} [{attributes}]" for index, attributes in enumerate(nodes)),
             "}",
@@ -51,8 +52,7 @@ def _xdot(path: Path, height: float) -> Iterator[str]:
     for letter, word in (("S", f"setlinewidth({pen.width})"), ("S", pen.dash), ("c", pen.color)):
         yield f"{letter} {len(word)} -{word}"
     yield f"C {len(path.fill)} -{path.fill} b {len(points)}" if path.fill else f"B {len(points)}"
-    for start in range(0, len(points), 200):
-        yield " ".join(f"{number(x)} {number(height - y)}" for x, y in points[start : start + 200])
+    yield from (f"{number(x)} {number(height - y)}" for x, y in points)
 
 
 def _font(text: Text) -> str:

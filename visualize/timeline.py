@@ -1,13 +1,12 @@
 """A plan as numbered layers. No two steps of a layer are ordered, so no arrows are needed."""
 
 from collections.abc import Iterator, Sequence
-from graphlib import TopologicalSorter
 from math import ceil
 
 from . import style
 from .bands import breaks, fit, is_worth_breaking
 from .cards import paint_card
-from .diagram import Diagram, View
+from .diagram import Diagram, View, layers_of
 from .faces import measure
 from .scene import Box, Group, Point, Text, polygon
 
@@ -87,18 +86,6 @@ class Timeline:
             yield Group("layer", (panel, text, *(onward if number < len(self._panels) else ())))
         for card in diagram.cards:
             yield from paint_card(measure(card, View.TIMELINE, (), {}), *self._frames[card.id])
-
-
-def layers_of(diagrams: Sequence[Diagram]) -> dict[int, int]:
-    """Each card's layer: the length of the longest chain of wires that leads to it."""
-    earlier: dict[int, list[int]] = {card.id: [] for diagram in diagrams for card in diagram.cards}
-    for diagram in diagrams:
-        for wire in diagram.wires:
-            earlier[wire.target].append(wire.source)
-    layers: dict[int, int] = {}
-    for step in TopologicalSorter(earlier).static_order():
-        layers[step] = max((layers[source] + 1 for source in earlier[step]), default=0)
-    return layers
 
 
 def _stacks(layer: list[int], depth: int) -> list[list[int]]:

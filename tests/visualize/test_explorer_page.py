@@ -203,8 +203,8 @@ def test_searches_without_a_tree_or_without_a_plan(page, explore):
 
 
 def test_variables_and_bindings_are_shown(page, explore):
-    recording, _ = explore("sussman", lifted=True)
-    node = next(node for node in recording.path() if node.plan.bindings.domains)
+    recording, _ = explore("sussman", max_nodes=150, lifted=True, inference=PLAIN)
+    node = next(node for node in recording.nodes.values() if node.plan.bindings.domains)
     page.click(f'#tree [data-node="{node.number}"]')
     variable = node.plan.bindings.domains[0][0]
     assert variable in page.inner_text("#details")

@@ -26,8 +26,8 @@ function button(text, action) {
 }
 
 // Show a diagram, and let each of its parts explain itself when pointed at or focused.
-function showPicture(canvas, source, invitation) {
-  canvas.innerHTML = source;
+function showPicture(canvas, lines, invitation) {
+  canvas.innerHTML = lines.map((line) => data.lines[line]).join("\n");
   const picture = canvas.firstElementChild;
   picture.setAttribute("role", "group");
   picture.style.setProperty("--width", `${picture.getAttribute("width")}px`);
@@ -47,6 +47,25 @@ function showPicture(canvas, source, invitation) {
   }
 }
 
+function setZoom(section, zoomed) {
+  section.classList.toggle("zoomed", zoomed);
+  section.querySelector(".zoom").setAttribute("aria-pressed", zoomed);
+}
+
+// Bring a part to the middle. Until the reader chooses, a picture too small to read is zoomed.
+function reveal(canvas, part) {
+  const section = canvas.parentElement;
+  const size = (name) => canvas.firstElementChild.getAttribute(name);
+  const fit = Math.min(canvas.clientWidth / size("width"), canvas.clientHeight / size("height"));
+  if (!section.dataset.chosen && canvas.clientWidth) setZoom(section, fit < 0.5);
+  if (!part) return;
+  const [inner, outer] = [part.getBoundingClientRect(), canvas.getBoundingClientRect()];
+  canvas.scrollBy(
+    (inner.left + inner.right - outer.left - outer.right) / 2,
+    (inner.top + inner.bottom - outer.top - outer.bottom) / 2,
+  );
+}
+
 const data = await unpack(byId("data").textContent);
 const keys = { search: {}, run: {} };
 let view;
@@ -57,6 +76,8 @@ function showView(name) {
     byId(each).hidden = each !== name;
     byId(`show-${each}`).setAttribute("aria-pressed", each === name);
   }
+  const canvas = byId(name)?.querySelector(".canvas");
+  if (canvas?.firstElementChild) reveal(canvas, canvas.querySelector(".ready, .new"));
 }
 
 byId("show-search").disabled = !data.nodes.length;
@@ -65,8 +86,11 @@ for (const name of Object.keys(keys)) byId(`show-${name}`).onclick = () => showV
 showView(data.nodes.length ? "search" : data.plan ? "run" : null);
 
 for (const zoom of document.querySelectorAll(".zoom")) {
-  zoom.onclick = () =>
-    zoom.setAttribute("aria-pressed", zoom.closest(".picture").classList.toggle("zoomed"));
+  const section = zoom.closest(".picture");
+  zoom.onclick = () => {
+    section.dataset.chosen = "true";
+    setZoom(section, !section.classList.contains("zoomed"));
+  };
 }
 
 byId("notes").hidden = !data.notes.length;

@@ -121,10 +121,14 @@ function setUpRun(plan) {
   }
   byId("unchanging").hidden = !plan.static.length;
   for (const fact of plan.static) byId("static").append(html("li", {}, fact));
-  keys.run.ArrowRight = () => run(ready()[0]);
+  keys.run.ArrowRight = () => {
+    run(ready()[0]);
+    reveal(canvas, canvas.querySelector(".ready"));
+  };
   keys.run.ArrowLeft = byId("undo").onclick = () => keep(done.length - 1);
   keys.run.Home = byId("restart").onclick = () => keep(0);
   update();
+  reveal(canvas, canvas.querySelector(".ready"));
 }
 
 if (data.plan) setUpRun(data.plan);

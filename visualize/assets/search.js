@@ -73,11 +73,7 @@ function setUpSearch(nodes) {
     tree.scrollTo(38 + node.depth * COLUMN - tree.clientWidth / 2, 17 + node.row * ROW - tree.clientHeight / 2);
     showPicture(byId("node-picture"), node.svg, "Point at an arrow or a row to have it explained.");
     const canvas = byId("node-picture");
-    const news = canvas.querySelector(".new") ?? canvas.querySelector(".open");
-    if (news) {
-      const [part, frame] = [news.getBoundingClientRect(), canvas.getBoundingClientRect()];
-      canvas.scrollLeft += (part.left + part.right - frame.left - frame.right) / 2;
-    }
+    reveal(canvas, canvas.querySelector(".step.new, .row.new") ?? canvas.querySelector(".new, .open"));
     const hadFocus = byId("details").contains(document.activeElement);
     byId("details").replaceChildren(...details(node));
     if (hadFocus) tree.focus({ preventScroll: true });
