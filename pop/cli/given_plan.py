@@ -10,6 +10,7 @@ from pop.cli.common import Exit, load_plan
 from pop.errors import PopError
 from pop.flexibility import InvalidPlanError, add_links, eog
 from pop.limits import Budget
+from pop.plans.order import CycleError
 from pop.plans.plan import PartialPlan
 
 report_format_option = click.option(
@@ -25,7 +26,7 @@ def refusing_invalid(source: str) -> Iterator[None]:
     """An invalid plan has an exit status of its own."""
     try:
         yield
-    except InvalidPlanError as error:
+    except (InvalidPlanError, CycleError) as error:
         click.echo(f"{source}: {error}", err=True)
         sys.exit(Exit.NO)
 
@@ -36,6 +37,7 @@ def partial_plan(words: Sequence[str], budget: Budget, linked: bool = False) -> 
     with refusing_invalid(words[-1]):
         if not isinstance(plan, PartialPlan):
             return eog(task, plan, budget)
+        plan.linearize()  # which finds a cycle
         if linked and not plan.links and not plan.open_conditions:
             return add_links(plan, budget)
     return plan

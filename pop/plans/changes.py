@@ -6,10 +6,23 @@ from functools import cached_property
 
 from pop.limits import Budget
 from pop.model.effects import Effect, Update
-from pop.model.formulas import EQUALS, TRUE, Fluent, Formula, Literal, fluents_in, is_variable
+from pop.model.formulas import (
+    EQUALS,
+    TRUE,
+    Exists,
+    Fluent,
+    Formula,
+    Literal,
+    conjunction,
+    conjuncts,
+    disjunction,
+    fluents_in,
+    is_variable,
+)
 from pop.model.task import Task
 from pop.plans.knowledge import UNDEFINED, Knowledge, mentioned, operands, target, undoing
 from pop.plans.parts import FINISH, START, Link, OpenCondition, Step
+from pop.simulator.conditions import World
 
 
 class Changes(Knowledge):
@@ -57,8 +70,23 @@ class Changes(Knowledge):
     def needs(self) -> list[Formula]:
         """Each place's precondition. Finish's is the goal."""
         instances = (self.task.instantiate(step.action, step.args) for step in self.steps)
-        goal = self.task.expand(self.task.goal, self.budget)
-        return [TRUE, *(instance.precondition for instance in instances), goal]
+        goal = conjunction(map(self._narrowed, conjuncts(self.task.goal)))
+        return [TRUE, *(i.precondition for i in instances), self.task.expand(goal, self.budget)]
+
+    def _narrowed(self, goal: Formula) -> Formula:
+        """An existential goal with only the witnesses that these steps could bring about."""
+        if not isinstance(goal, Exists):
+            return goal
+        made = (k for k in (*self.sure, *self.conditional) if isinstance(k, Literal) and k.positive)
+        world = World(
+            self.task, self.task.initial_atoms.union(k.atom for k in made), {}, self.budget
+        )
+        atoms = [
+            part for part in conjuncts(goal.body) if isinstance(part, Literal) and part.positive
+        ]
+        if not {v.name for v in goal.variables} <= {t for part in atoms for t in part.atom.args}:
+            return goal
+        return disjunction(map(goal.body.substitute, world.bindings(goal.variables, {}, atoms)))
 
     @cached_property
     def _watched(self) -> set[Literal | Fluent]:

@@ -5,10 +5,10 @@ is the sum over the possible first (or last) steps, and a table keeps the count 
 that remains (Kangas, Hankala, Niinimäki and Koivisto 2016).
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from enum import Enum, auto
-from fractions import Fraction
 from math import comb, prod
 from random import Random
 from typing import Self
@@ -17,8 +17,8 @@ from pop.bitset import members
 from pop.limits import Budget, LimitReached
 from pop.plans.order import Order
 
-EFFORT = 1_000_000  # steps looked at while filling the table, in all
-ESTIMATE_EFFORT = 60_000  # steps placed while estimating one part
+EFFORT = 2_000_000  # the summed sizes of the sets that the table takes, from either end
+ESTIMATE_EFFORT = 400_000  # down-sets looked at while estimating one part
 
 
 class Count(int):
@@ -51,17 +51,17 @@ class Table:
     def __init__(self, order: Order, budget: Budget | None) -> None:
         self.order, self.budget = order, budget or Budget()
         self.counts: dict[int, int] = {0: 1}
-        self._effort = EFFORT
+        self.ends: dict[int, Split] = {}  # the end from which a set that will not split was counted
+        self._effort = {Split.LAST: EFFORT, Split.FIRST: EFFORT}
         self._related = [b | a for b, a in zip(order.before, order.after, strict=True)]
 
-    def split(self, places: int) -> tuple[Split, list[int]]:
+    def split(self, places: int, end: Split = Split.LAST) -> tuple[Split, list[int]]:
         if len(parts := self._components(places, 0)) > 1:
             return Split.INDEPENDENT, parts
         if len(parts := self._components(places, -1)) > 1:
             return Split.SERIES, parts
-        first, last = self.order.minimal(places), self.order.maximal(places)
-        kind, ends = (Split.FIRST, first) if len(first) <= len(last) else (Split.LAST, last)
-        return kind, [places ^ 1 << end for end in ends]
+        outermost = self.order.minimal if end is Split.FIRST else self.order.maximal
+        return end, [places ^ 1 << place for place in outermost(places)]
 
     def _components(self, places: int, flip: int) -> list[int]:
         """Connected by being ordered, or with `flip` -1 by being unordered; earliest first."""
@@ -71,7 +71,6 @@ class Table:
             frontier = places & -places
             places ^= frontier
             while frontier and places:
-                self._effort -= 1
                 place = frontier.bit_length() - 1
                 reached = (self._related[place] ^ flip) & places
                 frontier ^= reached | 1 << place
@@ -92,7 +91,16 @@ class Table:
                     stack += parts
 
     def count(self, places: int) -> int | None:
-        """None where the exact count is out of reach."""
+        """None where the exact count is out of reach.
+
+        Either end may be far the cheaper, but mixing them would multiply the sets to count.
+        """
+        for end in self._effort:
+            if places not in self.counts:
+                self._fill(places, end)
+        return self.counts.get(places)
+
+    def _fill(self, places: int, end: Split) -> None:
         counts, stack = self.counts, [places]
         splits: dict[int, tuple[Split, list[int]]] = {}
         while stack:
@@ -102,26 +110,22 @@ class Table:
             elif top in splits:
                 kind, parts = splits.pop(top)
                 found = [counts[part] for part in parts]
-                if kind in (Split.FIRST, Split.LAST):
-                    counts[top] = sum(found)
+                if kind is end:
+                    counts[top], self.ends[top] = sum(found), end
                 else:
-                    counts[top] = prod(found) * (
-                        shuffles(parts) if kind is Split.INDEPENDENT else 1
-                    )
-            elif top.bit_count() == 1:
-                counts[top] = 1
-            elif self._effort > 0 and self.has_time():
-                splits[top] = self.split(top)
+                    counts[top] = prod(found) * (1 if kind is Split.SERIES else shuffles(parts))
+            elif top.bit_count() == 1 or (self._effort[end] > 0 and self.has_time()):
+                self._effort[end] -= top.bit_count()
+                splits[top] = self.split(top, end)
                 stack += splits[top][1]
             else:
-                return None
-        return counts[places]
+                return
 
     def has_time(self) -> bool:
         try:
             self.budget.check()
         except LimitReached:
-            self._effort = 0
+            self._effort = dict.fromkeys(self._effort, 0)
             return False
         return True
 
@@ -151,23 +155,35 @@ def count(order: Order, budget: Budget | None = None) -> Count:
 
 
 def _estimate(table: Table, places: int) -> int:
-    """Sequential importance sampling, which is unbiased (Jensen and Beichl 2020).
+    """The same sum over down-sets, size by size, but over a weighted sample of each size.
 
-    A ready step goes next with a chance in proportion to the steps that it leads, itself included.
-    That is exactly uniform on a forest.
+    A step weighs as much as the steps that it leads, itself included, which foresees exactly what
+    remains of a forest. The estimate is unbiased.
     """
     order, rng = table.order, Random(0)
     weights = {place: (order.after[place] & places).bit_count() + 1 for place in members(places)}
-    first, total, runs = order.minimal(places), 0, 0
-    while not runs or (runs * len(weights) < ESTIMATE_EFFORT and table.has_time()):
-        ready, left, ways = list(first), places, 1
-        while ready:
-            chances = [weights[place] for place in ready]
-            place = ready.pop(rng.choices(range(len(ready)), chances)[0])
-            ways *= sum(chances)
-            left ^= 1 << place
-            ready += [
-                s for s in order.successors[place] if s in weights and not order.before[s] & left
-            ]
-        total, runs = total + ways, runs + 1
-    return max(round(Fraction(total, runs * prod(weights.values()))), 1)
+    beam = {places: 1.0}  # the steps that are left -> their share of `total`
+    total, effort = Decimal(1), ESTIMATE_EFFORT
+    for level in range(len(weights), 0, -1):
+        following: dict[int, float] = defaultdict(float)
+        for left, share in beam.items():
+            for place in order.minimal(left):
+                following[left ^ 1 << place] += share * weights[place]
+        effort -= len(following)
+        mass = sum(following.values())
+        total *= Decimal(mass)
+        size = effort * len(beam) // (level * len(following)) if table.has_time() else 1
+        beam = _thinned(following, mass, max(size, 1), rng)
+    return max(round(total / prod(weights.values())), 1)
+
+
+def _thinned(masses: dict[int, float], total: float, size: int, rng: Random) -> dict[int, float]:
+    """Systematic resampling: about `size` shares, each with the expectation that it had."""
+    kept, credit = {}, rng.random()
+    for key, mass in masses.items():
+        chance = 1 if len(masses) <= size else min(mass / total * size, 1)
+        credit += chance
+        if credit >= 1:
+            credit -= 1
+            kept[key] = mass / total / chance
+    return kept or {key: 1.0}  # rounding can leave the credit just short

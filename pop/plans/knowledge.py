@@ -15,7 +15,7 @@ from pop.model.formulas import (
     fluents_in,
     leaves,
 )
-from pop.model.numbers import COMPARE, evaluate
+from pop.model.numbers import compare
 
 UNDEFINED = "undefined"  # what a link carries for a counter that has no value
 
@@ -91,7 +91,4 @@ class Knowledge(ABC):
                 return None
             if (value := number(text)) is not None:
                 values[fluent] = value
-        left, right = evaluate(comparison.left, values), evaluate(comparison.right, values)
-        if left is None or right is None:
-            return comparison.or_undefined
-        return COMPARE[comparison.operator](left, right)
+        return compare(comparison, values)

@@ -35,6 +35,7 @@ def _sample(table: Table, rng: Random) -> list[int]:
                 stack.append((part, sorted(positions[: part.bit_count()])))
                 del positions[: part.bit_count()]
         elif total := table.count(places):
+            kind, parts = table.split(places, table.ends[places])
             ticket = rng.randrange(total)
             for part in parts:
                 ticket -= table.counts[part]

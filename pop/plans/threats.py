@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pop.bitset import members
-from pop.model.formulas import EQUALS, TRUE, Atom, Literal, conjuncts, is_variable
+from pop.model.formulas import EQUALS, TRUE, Atom, Formula, Literal, conjuncts, is_variable
 from pop.plans.bindings import Bindings
 from pop.plans.changes import Assumptions, Changes, Support
 from pop.plans.parts import Danger, Link, Threat
@@ -59,14 +59,23 @@ def _dangers(
         return
     for effect in effects:
         change = effect.change
-        if not isinstance(change, Literal) or change.positive == literal.positive:
+        if not isinstance(change, Literal):
+            atom = change.fluent.equals(literal.atom.args[-1] if literal.atom.counter else "")
+        elif change.positive != literal.positive:
+            atom = change.atom
+        else:
             continue
-        if not _may_match(bindings, change.atom, literal.atom):
-            continue
-        # With variables, no atom is known to stay as it is: only links and bindings refute.
         parts = conjuncts(effect.condition)
-        if not any(isinstance(p, Literal) and p.negated() in given.literals for p in parts):
-            yield Danger.UNDOES if change.atom == literal.atom else Danger.MAY_UNDO
+        if _may_match(bindings, atom, literal.atom) and not any(_refutes(given, p) for p in parts):
+            yield Danger.UNDOES if atom == literal.atom else Danger.MAY_UNDO
+
+
+def _refutes(given: Assumptions, condition: Formula) -> bool:
+    """While steps have variables, only a static atom is known to stay as it is."""
+    if not isinstance(condition, Literal):
+        return False
+    static = condition.atom.predicate in given.changes.task.static_predicates
+    return given.knows(condition.negated()) if static else condition.negated() in given.literals
 
 
 def _may_match(bindings: Bindings, first: Atom, second: Atom) -> bool:

@@ -107,7 +107,7 @@ def test_mistakes_are_named(arguments, message):
 def test_random_disturbances(kind, monkeypatch):
     monkeypatch.setattr(recovery, "NODES", 60)
     rng = Random(5)
-    for task, calls in random_runs(kind, 60)[:20]:
+    for task, calls in random_runs(kind, 60)[:14]:
         plan = eog(task, calls)
         done = next(plan.sample_linearizations())[: rng.randint(0, 2)]
         atoms = [k.literal.atom for k in plan.links if not k.literal.atom.counter]

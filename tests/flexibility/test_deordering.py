@@ -102,12 +102,12 @@ def test_windows_lead_to_the_same_optimum(kind, monkeypatch):
 
 
 def test_a_limit_returns_the_best_so_far(monkeypatch):
-    task = domains.logistics(6, 1)
-    calls = solve(task).plan.calls()
+    runs = random_runs("propositional", 100)
+    task, calls = next(run for run in runs if deorder(*run, "reorder").plan != eog(*run))
     found = deorder(task, calls, "reorder", rebind=True, time_limit=0)
     assert (found.optimal, found.reason) == (False, "the time limit was reached")
     assert found.plan == eog(task, calls)
-    monkeypatch.setattr(encoding, "CLAUSE_LIMIT", 10)
+    monkeypatch.setattr(encoding, "CLAUSE_LIMIT", 1)
     assert "too long" in deorder(task, calls, "reorder").reason
 
 
@@ -129,6 +129,20 @@ def test_a_long_plan_has_few_orderings():
     assert len(plan.orderings) < 3 * len(calls)
     assert verify(plan)
     assert len(deorder(task, calls[800:], drop_steps=True).plan.steps) == 6
+
+
+def test_a_goal_with_variables_is_not_expanded_over_all_objects():
+    mark = Action("mark(?x, ?y, ?z)", eff="p(?x), q(?y), r(?z)")
+    task = Task([mark], "", "p(?x), q(?y), r(?z)", objects=[f"o{n}" for n in range(300)])
+    plan = eog(task, "mark(o7, o8, o9)")
+    assert [str(link.literal) for link in plan.links] == ["p(o7)", "q(o8)", "r(o9)"]
+    assert verify(plan)
+
+
+def test_a_tally_that_nothing_reads_orders_nothing():
+    actions = [Action("a", eff="p, spent += 1"), Action("b", eff="q, spent += 2")]
+    assert eog(Task(actions, "spent = 0", "p, q"), "a, b").flex == 1
+    assert eog(Task(actions, "spent = 0", "p, q, spent < 9"), "a, b").flex == 0
 
 
 def test_idle_conditional_threats_are_confronted_where_that_frees_steps():

@@ -76,6 +76,15 @@ def test_threats_heed_the_bindings(origin, bindings, dangers):
     assert "go(" in plan.explain()
 
 
+def test_a_lifted_update_may_threaten_a_value():
+    task = Task(
+        [Action("burn(?t)", eff="fuel(?t) -= 1")], "fuel(a) = 1, fuel(b) = 1", "fuel(a) > 0"
+    )
+    link = Link(0, literal("fuel(a) = 1"), 1)
+    plan = PartialPlan(task, (Step(2, "burn", ("?t#2",)),), links=(link,))
+    assert plan.threats == (Threat(2, link, Danger.MAY_UNDO),)
+
+
 def test_a_lifted_step_may_threaten_its_own_negative_link():
     link = Link(2, Literal(Atom("at", ("home",)), False), 1)
     plan = PartialPlan(SHOP, (Step(2, "go", ("home", "?b#2")),), links=(link,))

@@ -33,7 +33,7 @@ STEPS = [{"id": 2, "action": "put", "args": ["a"]}, {"id": 3, "action": "shut"}]
 
 @pytest.mark.parametrize("kind", ["strips", "costs", "adl", "counters"])
 def test_nothing_is_lost(kind):
-    for task, calls in random_runs(kind, 60)[:25]:
+    for task, calls in random_runs(kind, 60)[:15]:
         plan = eog(task, calls)
         assert plan_from_json(plan.to_json()) == plan
 

@@ -92,8 +92,8 @@ def test_samples_depend_only_on_the_seed():
 def test_a_count_out_of_reach_says_that_it_is_an_estimate(monkeypatch):
     exact = zigzag(14).count_linearizations()
     assert (str(exact), f"{exact:,}") == ("199360981", "199,360,981")  # Euler's zigzag number
-    monkeypatch.setattr(counting, "EFFORT", 10)
-    monkeypatch.setattr(counting, "ESTIMATE_EFFORT", 8000)
+    monkeypatch.setattr(counting, "EFFORT", 0)
+    monkeypatch.setattr(counting, "ESTIMATE_EFFORT", 600)
     estimate = zigzag(14).count_linearizations()
     assert not estimate.exact
     assert estimate == pytest.approx(exact, rel=0.15)
