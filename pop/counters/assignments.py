@@ -77,7 +77,8 @@ def _updates(action: Action) -> list[tuple[Effect, Update]]:
 
 def find_tallies(task: Task) -> set[str]:
     """The functions that are only added to and never read. Their values matter to no plan."""
-    names, read = set(), {fluent.name for fluent in fluents_compared(task.goal)}
+    names: set[str] = set()
+    read = {fluent.name for fluent in fluents_compared(task.goal)}
     for action in task.actions:
         for formula in (action.precondition, *(effect.condition for effect in action.effects)):
             read.update(fluent.name for fluent in fluents_compared(formula))

@@ -49,15 +49,12 @@ def admit(values: dict[Number, None], value: Number, function: str) -> None:
     """Add a value to a function's range, if the limits allow."""
     if value in values:
         return
-    if len(values) >= MAX_VALUES:
+    too_long = max(abs(value.numerator), value.denominator) >= 10**MAX_DIGITS
+    if too_long or len(values) >= MAX_VALUES:
+        limit = f"{MAX_DIGITS} digits" if too_long else f"{MAX_VALUES:,} values"
         raise OutOfRange(
-            f"the counter '{function}' can take more than {MAX_VALUES:,} values, which is the "
-            "limit; bound it with a precondition on the actions that change it"
-        )
-    if max(abs(value.numerator), value.denominator) >= 10**MAX_DIGITS:
-        raise OutOfRange(
-            f"the counter '{function}' can take values of more than {MAX_DIGITS} digits, which is "
-            "the limit; bound it with a precondition on the actions that change it"
+            f"the counter '{function}' cannot be shown to stay within the limit of {limit}; "
+            "bound it with a precondition on the actions that change it"
         )
     values[value] = None
 

@@ -63,8 +63,8 @@ class _Lifting:
             for term, name in enumerate(step.args, node.steps[places[step.id]].base):
                 self._witness.restrict(term, task.bits[name])
         self._witness.propagate()
-        for step in range(FINISH, len(node.steps)):
-            self._find_witnesses(step)
+        for place in range(FINISH, len(node.steps)):
+            self._find_witnesses(place)
 
     def bindings(self) -> Bindings:
         node, draft = self._node, self._draft

@@ -54,29 +54,15 @@ def selection(space: LiftedSpace, urgency: Urgency) -> Callable[[Node], Flaw]:
     return select
 
 
-def _repair_count(space: LiftedSpace, node: Node, flaw: Flaw) -> int:
-    return len(space.repairs(node, flaw))
-
-
-def newest_step(space: LiftedSpace, node: Node, flaw: Need | Choice, cost: float) -> Rank:
+def newest_step(_: LiftedSpace, __: Node, flaw: Need | Choice, cost: float) -> Rank:
+    """The dearest open condition of the newest step that has any."""
     return flaw.step, cost
 
 
-def earliest_step(space: LiftedSpace, node: Node, flaw: Need | Choice, cost: float) -> Rank:
-    return -node.order.before[flaw.step].bit_count(), node.order.after[flaw.step].bit_count(), cost
-
-
-def dearest(space: LiftedSpace, node: Node, flaw: Need | Choice, cost: float) -> Rank:
-    return (cost, flaw.step) if cost else (0, -_repair_count(space, node, flaw), flaw.step)
+def unsupplied_first(space: LiftedSpace, node: Node, flaw: Need | Choice, cost: float) -> Rank:
+    """The dearest that needs a new step, and without one that with the fewest repairs."""
+    return (cost, flaw.step) if cost else (0, -len(space.repairs(node, flaw)), flaw.step)
 
 
 def fewest_repairs(space: LiftedSpace, node: Node, flaw: Need | Choice, cost: float) -> Rank:
-    return -_repair_count(space, node, flaw), cost, flaw.step
-
-
-def newest_fewest(space: LiftedSpace, node: Node, flaw: Need | Choice, cost: float) -> Rank:
-    return flaw.step, cost > 0, -_repair_count(space, node, flaw), cost
-
-
-def newest_bind(space: LiftedSpace, node: Node, flaw: Need | Choice, cost: float) -> Rank:
-    return _repair_count(space, node, flaw) <= 1, flaw.step, cost
+    return -len(space.repairs(node, flaw)), cost, flaw.step

@@ -152,8 +152,10 @@ class Names:
         if repair.kind is RepairKind.PROMOTION:
             return f"put {name} after {self._name(consumer)}"
         if repair.kind is RepairKind.SEPARATION:
-            terms = occurrence.effect(change).terms[repair.target], literal.terms[repair.target]
-            return f"require {_relation(*map(self._term, terms), equal=False)}"
+            one, other = (
+                each.terms[repair.target] for each in (occurrence.effect(change), literal)
+            )
+            return f"require {_relation(self._term(one), self._term(other), equal=False)}"
         if repair.change != NONE:
             add = self._literal(occurrence.effect(repair.change))
             return f"make {name} give {self._literal(literal)} back, by its effect {add}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
 from attrs import define
@@ -18,6 +19,7 @@ from pop.pocl.order import Order
 
 NONE = -1  # in place of a step or a change
 
+Token: TypeAlias = tuple[int, int]  # a producer, and the key of a literal that it gives
 Link: TypeAlias = tuple[int, Lit, int]  # producer, literal, consumer
 
 
@@ -90,10 +92,28 @@ class Node:
     # What follows from the above.
     forced: int = 0  # how many of the latest protections propagation added to this very plan
     threats: tuple[Threat, ...] = ()  # those that hold under all bindings
-    spent: frozenset[tuple[int, int]] = frozenset()  # producer and key, if a consumer destroys it
+    spent: Mapping[Token, int] = MappingProxyType({})  # the consumer that destroys each
     solution: Store | None = None  # an assignment, if there are no flaws
     flaws: tuple[Flaw, ...] | None = None  # once asked for
     estimates: list[float] | None = None  # for the open conditions, once asked for
+
+    def child(self, store: Store) -> Node:
+        """A node like this one, without what follows from it."""
+        return Node(
+            self.start,
+            self.steps,
+            self.labels,
+            self.order,
+            store,
+            self.links,
+            self.open,
+            self.needs,
+            self.required,
+            self.decided,
+            self.changers,
+            self.footprint,
+            self.protections,
+        )
 
     def next_label(self) -> int:
         past = self.start.past

@@ -6,7 +6,7 @@ from pop.lifted import guidance
 from pop.lifted.freedom import with_free_variables
 from pop.lifted.guidance import admissible_ranking, reuse_ranking, selection
 from pop.lifted.space import LiftedSpace
-from pop.lifted.stages import P, staged_search
+from pop.lifted.stages import staged_search
 from pop.pocl.loop import Strategy
 from pop.pocl.outcome import complete_search
 from pop.pocl.strategy import custom_search, selector
@@ -19,7 +19,7 @@ _SHARE_OF_STAGES = 5
 _STRATEGIES = (
     ("lifted, fewest repairs first", guidance.fewest_repairs, 1),
     ("lifted, newest step first", guidance.newest_step, 2),
-    ("lifted, unsupplied conditions first", guidance.dearest, 2),
+    ("lifted, unsupplied conditions first", guidance.unsupplied_first, 2),
 )
 
 
@@ -42,8 +42,6 @@ def search(run: Run) -> Search:
 
 
 def _portfolio(space: LiftedSpace, run: Run) -> Search:
-    if P["only"] == "stages":
-        return (yield from staged_search(space, run))
     work = 20 + 2 * len(space.root().open)  # every plan is ranked by all of its open conditions
     strategies = (
         Strategy(name, selection(space, urgency), reuse_ranking(space, weight), batch=4, work=work)

@@ -28,12 +28,7 @@ class Refinement:
 
     def __init__(self, model: Model, parent: Node, rebinds: bool = True) -> None:
         self.model = model
-        self.node = Node(
-            *(parent.start, parent.steps, parent.labels, parent.order),
-            parent.store.copy() if rebinds else parent.store,
-            *(parent.links, parent.open, parent.needs, parent.required, parent.decided),
-            *(parent.changers, parent.footprint, parent.protections),
-        )
+        self.node = parent.child(parent.store.copy() if rebinds else parent.store)
 
     def apply(self, flaw: Flaw, repair: Repair) -> None:
         kind, target, change, _ = repair
@@ -173,13 +168,13 @@ class Refinement:
         store, before, after = node.store, node.order.before, node.order.after
         values, domains, footprint = store.values, store.domains, node.footprint
         undoers, everyone = footprint.undoers, (1 << len(node.steps)) - 4
-        threats, spent = [], []
+        threats, spent = [], {}
         for link in node.links:
             producer, literal, consumer = link
             own = keys[literal.kind, literal.pick(values)]
             undoing = undoers.get(own[0], 0)
             if undoing >> consumer & 1:
-                spent.append((producer, own[0]))
+                spent[producer, own[0]] = consumer
             if undoing >> producer & 1:  # it adds the atom that it was to delete
                 raise Conflict
             if undoing or len(own) > 1:
@@ -192,7 +187,7 @@ class Refinement:
                     )
                 ):
                     threats += [Threat(link, step) for step in members(harmers)]
-        node.threats, node.spent = tuple(threats), frozenset(spent)
+        node.threats, node.spent = tuple(threats), spent
 
     def _force_orderings(self) -> None:
         """Resolve each threat that has one way out, until none is left."""
@@ -227,13 +222,21 @@ def empty_plan(model: Model, start: Start, goal: Goal | None = None) -> Refineme
         store.post(constraint, finish.terms(terms))
     goal = goal or task.goal.precondition
     needs = tuple(map(finish.literal, goal.literals))
-    still_open = (
-        *(Need(each, FINISH) for each in needs),
-        *(Choice(each, FINISH) for each in goal.choices),
-    )
-    ends, labels = (finish, finish), (START, FINISH)  # Start's schema is never looked at
+    still_open: list[Need | Choice] = [Need(each, FINISH) for each in needs]
+    still_open += [Choice(each, FINISH) for each in goal.choices]
     node = Node(
-        *(start, ends, labels, START_BEFORE_FINISH, store, (), still_open, ((), needs)),
-        *((), {}, {}, Footprint(model.keys), None),
+        start=start,
+        steps=(finish, finish),  # Start's schema is never looked at
+        labels=(START, FINISH),
+        order=START_BEFORE_FINISH,
+        store=store,
+        links=(),
+        open=tuple(still_open),
+        needs=((), needs),
+        required=(),
+        decided={},
+        changers={},
+        footprint=Footprint(model.keys),
+        protections=None,
     )
-    return Refinement(model, node)
+    return Refinement(model, node, rebinds=False)

@@ -68,7 +68,7 @@ class Relaxation:
 
     def cheapest(self, costs: list[float], kind: int, domains: Domains) -> float:
         """The least of `costs` among the literals of a kind that fit the domains."""
-        worst = 0.0
+        worst: float = 0
         for places, table, _, numbers in self.views[kind]:
             rows = table.matching(tuple([domains[place] for place in places]))
             worst = max(worst, min([costs[numbers[row]] for row in rows], default=inf))

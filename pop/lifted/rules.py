@@ -176,7 +176,7 @@ class Rules:
         ]
         while len(items) > 1:
             self._budget.check()
-            pair = min(combinations(items, 2), key=lambda two: _join_size(*two, domains))
+            pair = min(combinations(items, 2), key=lambda two: _join_size(two[0], two[1], domains))
             joined = self._join(*pair, domains, still_needed(pair))
             items = [*(item for item in items if item not in pair), joined]
         return items[0]

@@ -32,7 +32,7 @@ class Goal:
     formula: Formula
 
     def variables(self) -> set[int]:
-        found = {term for part in (*self.literals, *self.tests) for term in part.terms if term >= 0}
+        found = {term for _, terms in (*self.literals, *self.tests) for term in terms if term >= 0}
         return found.union(*(choice.variables() for choice in self.choices))
 
     def admits(self, domains: list[int]) -> bool:

@@ -1,6 +1,5 @@
 """Lifted flaw repair in stages, each a small search whose Start stands for the stages before it."""
 
-import os
 from collections.abc import Generator
 from itertools import pairwise
 
@@ -27,18 +26,7 @@ from pop.simulator import State, simulate
 from pop.simulator.conditions import World
 from pop.simulator.steps import Change
 
-P = dict(
-    w=2,
-    sel="newest_step+dearest+fewest_repairs",
-    batch=3,
-    only="",
-    head=40000,
-    share=4,
-    whole="newest_step",
-    ww=2,
-    work=20,
-)
-P.update(eval(f"dict({os.environ.get('LP', '')})"))
+_URGENCIES = (guidance.newest_step, *[guidance.unsupplied_first, guidance.fewest_repairs] * 2)
 
 
 @frozen
@@ -104,13 +92,9 @@ class _LiftedStages(Stages[_Situation, Start, Fact]):
             root = self._root(estimates, target, beside & self._agenda.at_risk, protect)
         except Conflict:
             return None
-        select = guidance.selection(
-            space, getattr(guidance, self.random.choice(P["sel"].split("+")))
-        )
-        name, rank = f"stage {len(self.stages)}", guidance.reuse_ranking(space, P["w"])
-        node = yield from refine_plans(
-            space, root, Strategy(name, select, rank, batch=P["batch"], work=P["work"]), self.run
-        )
+        select = guidance.selection(space, self.random.choice(_URGENCIES))
+        name, rank = f"stage {len(self.stages)}", guidance.reuse_ranking(space, 2)
+        node = yield from refine_plans(space, root, Strategy(name, select, rank, batch=3), self.run)
         return None if node is None else self._stage(node)
 
     def _root(self, start: Start, target: Fact | None, beside: int, protect: bool) -> Node:

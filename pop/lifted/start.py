@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
@@ -103,7 +103,7 @@ class Start:
 
     def derivations(self, measure: Measure = Measure.STEPS) -> Derivations:
         if measure not in self._nodes:
-            model, weights = self._model, list[float]()
+            model, weights = self._model, list[Any]()  # exact numbers stay exact
             for schema in model.task.schemas:
                 if measure is Measure.COST:
                     weights.append(model.price(schema, schema.domains))

@@ -1,10 +1,11 @@
 """The steps of a plan that could give an open condition its literal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from pop.bitset import members
 from pop.lifted.model import Model
-from pop.lifted.node import NONE, Need, Node, Repair
+from pop.lifted.node import NONE, Need, Node, Repair, Token
 from pop.lifted.threats import may_happen
 from pop.plans.parts import START, RepairKind
 
@@ -15,9 +16,7 @@ _EXISTING = RepairKind.EXISTING_STEP
 _ANY_ROW = Repair(_EXISTING, START)
 
 
-def suppliers(
-    model: Model, node: Node, need: Need
-) -> Iterator[tuple[Repair, tuple[int, int] | None]]:
+def suppliers(model: Model, node: Node, need: Need) -> Iterator[tuple[Repair, Token | None]]:
     """Each possible link, with the producer's token if the consumer would use it up.
 
     With inference on, a producer is left out if a step that must follow it harms the literal
@@ -31,6 +30,8 @@ def suppliers(
     harmers = footprint.harmers(kind, own, domains, earlier, store)
     destroys = inference.tokens and footprint.undoers.get(own[0], 0) >> consumer & 1
 
+    spent: Mapping[Any, int] = node.spent  # one step may use a token for two of its needs
+
     if not harmers and source in (NONE, START):
         table = node.start.tables[kind >> 1]
         rows = table.matching(domains) if kind & 1 else []
@@ -39,13 +40,13 @@ def suppliers(
                 row = table.rows[number]
                 its = keys[kind, row]
                 token = (START, its[0]) if destroys else None
-                if token not in node.spent and (
+                if spent.get(token, consumer) == consumer and (
                     row == domains or not footprint.harmers(kind, its, row, earlier, store)
                 ):
                     yield Repair(_EXISTING, START, NONE, row), token
         elif node.start.constraint(kind).narrow(domains) is not None:
             token = (START, own[0]) if destroys else None
-            if token not in node.spent:
+            if spent.get(token, consumer) == consumer:
                 yield _ANY_ROW, token
 
     steps = node.changers.get(kind, 0) & ~order.after[consumer] & ~(1 << consumer)
@@ -59,7 +60,7 @@ def suppliers(
                 continue
             its = keys[kind, effect.pick(store.values)]
             token = (step, its[0]) if destroys else None
-            if token in node.spent or not may_happen(model, node, step, index):
+            if spent.get(token, consumer) != consumer or not may_happen(model, node, step, index):
                 continue
             if source == NONE and model.novelty(occurrence.schema, index) is None:
                 continue

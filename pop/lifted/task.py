@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from pop.errors import UnsupportedError
 from pop.lifted.constraints import (
     EQUAL,
     UNEQUAL,
@@ -43,6 +44,8 @@ from pop.simulator.conditions import World
 
 _Effects = list[tuple[Literal, Formula]]
 
+MAX_OBJECTS = 50_000  # an object is a bit, so their sets take memory in the square of their number
+
 IMPOSSIBLE = Goal((), (), (Disjunction((), FALSE),), FALSE)
 
 
@@ -50,6 +53,11 @@ class LiftedTask:
     """With `priced`, each variable that a cost depends on must be bound, by a disjunction."""
 
     def __init__(self, source: Task, budget: Budget, priced: bool = False) -> None:
+        if len(source.objects) > MAX_OBJECTS:
+            raise UnsupportedError(
+                f"the task has {len(source.objects):,} objects, and the limit of lifted search is "
+                f"{MAX_OBJECTS:,}"
+            )
         self.source = source
         self.objects = tuple(source.objects)
         self.bits = {name: 1 << number for number, name in enumerate(self.objects)}
