@@ -97,5 +97,7 @@ def _lost(job: Job, future: Future[Record]) -> Record:
     error = None if future.cancelled() else future.exception()
     if type(error).__name__ == "KilledWorker":  # Dask's, after it has tried several workers
         return job.record(status=Outcome.CRASHED, reason="every worker that took the run died")
-    cause = "it cancelled a run" if error is None else str(error) or type(error).__name__
+    if error is None:
+        raise PopError("the executor cancelled a run; has it, or its scheduler, been shut down?")
+    cause = str(error) or type(error).__name__
     raise PopError(f"the executor failed: {cause}") from error

@@ -135,15 +135,16 @@ class Results:
 
 
 def load_results(path: PathName) -> Results:
-    """Read a results file, even one that an experiment is still writing."""
+    """Read a results file, even one that is still being written. Records are sorted by name."""
     try:
         records = parse_records(Path(path).read_bytes(), str(path))
     except OSError as error:
         raise PopError(f"cannot read {path}: {error.strerror}") from error
     if not records:
         raise PopError(f"there are no results in {path}")
-    ordered = sorted(records, key=lambda record: (natural_order(record.task), record.seed))
-    return Results(ordered).only(*Results(records).configurations)
+    # The file's own order is that in which the runs happened to end.
+    records.sort(key=lambda r: (natural_order(r.configuration), natural_order(r.task), r.seed))
+    return Results(records)
 
 
 def check_choice(word: str, known: Sequence[str], kind: str) -> None:

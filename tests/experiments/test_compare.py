@@ -77,7 +77,7 @@ def test_a_run_reports_what_solve_does_and_a_crash_is_a_row(tmp_path):
     assert (solved.generated, solved.flex) == (expected.statistics.generated, expected.plan.flex)
     assert (solved.version, solved.settings["time_limit"]) == (pop.__version__, 60)
     assert told == [(1, 2), (2, 2)]
-    assert sorted(load_results(path).records, key=lambda r: r.key) == [crashed, solved]
+    assert load_results(path) == results
 
 
 def test_a_killed_experiment_resumes_and_has_every_result_once(tmp_path, run_pop):

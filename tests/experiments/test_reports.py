@@ -85,7 +85,7 @@ def test_the_command_reports_on_saved_results(run_pop, tmp_path):
     pytest.importorskip("matplotlib")
     path, chart = tmp_path / "r.jsonl", tmp_path / "chart.svg"
     path.write_bytes(b"".join(record.to_line() for record in RESULTS.records))
-    assert load_results(path) == RESULTS
+    assert load_results(path) == RESULTS.only("new", "old")
     words = ["--results", path, "--table", "domains", "--format", "csv", "--only", "new"]
     result = run_pop("compare", *words, "--coverage-chart", chart)
     assert result.stdout == "domain,runs,new\na,2,2\nb,2,1\ntotal,4,3\n"
