@@ -53,9 +53,9 @@ def _exclusive(needs: tuple[int, ...], mutexes: Sequence[int]) -> bool:
 class Estimates:
     """Costs in steps from `state`, by all rules but the `banned`.
 
-    `ways` has the reachable rules for a fact, cheapest first. `effort` counts the open conditions on
-    its cheapest way, itself included. `renewal` is the cost and effort of giving it by a new step,
-    even if it holds in the state.
+    `ways` has the reachable rules for a fact, cheapest first. `effort` counts the open conditions
+    on its cheapest way, itself included. `renewal` is the cost and effort of giving it by a new
+    step, even if it holds in the state.
     """
 
     def __init__(self, rules: Rules, state: int, banned: Iterable[int] = ()) -> None:

@@ -84,11 +84,14 @@ class GroundSpace:
     def producers(self, node: Node, fact: int, consumer: int) -> int:
         """The mask of the plan's steps that could still give `fact` to `consumer`."""
         steps, order = node.steps, node.order
-        found = steps.producers.get(fact, 0) & ~(order.after[consumer] | 1 << consumer)
-        found |= self._initially[fact]
-        if found and self.inference.tokens and fact in steps.profiles[consumer].destroys:
+        found = self._initially[fact]
+        if fact in steps.producers:
+            found |= steps.producers[fact] & ~(order.after[consumer] | 1 << consumer)
+        if not found:
+            return 0
+        if self.inference.tokens and fact in steps.profiles[consumer].destroys:
             found &= ~node.spent.get(fact, 0)
-        if found and self.inference.propagation:
+        if self.inference.propagation and order.before[consumer] != 1 << START:
             # No link can pass a harmful step that is forced between its ends.
             harmers = steps.harmers[fact] & order.before[consumer]
             while harmers:

@@ -8,7 +8,6 @@ from pop.bitset import mask_of
 from pop.grounding.memo import Memo
 from pop.grounding.task import Condition
 from pop.heuristics import LandmarkCut
-from pop.limits import Budget
 from pop.pocl.ground import GroundSpace
 from pop.pocl.guidance import unsupplied_first
 from pop.pocl.loop import Strategy
@@ -21,7 +20,7 @@ from pop.search.result import Result
 from pop.search.run import Run, Search, within
 
 _SMALL_TASK = 500  # operators
-_TINY_PLAN = 4  # steps, by the additive heuristic
+_SMALL_PLAN, _TINY_PLAN = 16, 4  # steps, by the additive heuristic
 _OPENING_WORK = 80_000
 
 
@@ -38,7 +37,10 @@ def opening_search(run: Run) -> Generator[int, None, Result | None]:
     if len(run.ground.operators) > _SMALL_TASK:
         return None
     space = ground_space(run)
-    if space.estimates.condition_cost(run.ground.goal) <= _TINY_PLAN:
+    distance = space.estimates.condition_cost(run.ground.goal)
+    if _SMALL_PLAN < distance < inf:
+        return None
+    if distance <= _TINY_PLAN:
         plain = _least_cost(ground_space(run, PLAIN), run)
         if result := (yield from within(plain, _OPENING_WORK // 2)):
             return result
@@ -51,15 +53,19 @@ def _least_cost(space: GroundSpace, run: Run) -> Search:
         from pop.pocl.strategy import selector  # the default engine starts without it
 
         select = selector(space, run.options)
-    rank = _admissible_ranking(space, run.budget)
-    strategy = Strategy("A* with an admissible bound", select, rank, work=50)
+    landmark_cut = LandmarkCut(space.ground, run.budget)
+    rank = _admissible_ranking(space, landmark_cut)
+    strategy = Strategy(
+        "A* with an admissible bound", select, rank, work=50 + len(space.ground.facts)
+    )
     return complete_search(space, strategy, run, optimal=True)
 
 
-def _admissible_ranking(space: GroundSpace, budget: Budget) -> Callable[[Node], Rank | None]:
+def _admissible_ranking(
+    space: GroundSpace, landmark_cut: LandmarkCut
+) -> Callable[[Node], Rank | None]:
     """The cost so far plus the greater of two bounds on the cost of the steps yet to be added."""
     ground, estimates = space.ground, space.estimates
-    landmark_cut = LandmarkCut(ground, budget)
     relaxed = Memo[tuple[int, Condition], float](lambda key: landmark_cut(*key))
     adders = Memo[int, frozenset[int]](lambda f: frozenset(op for op, _ in estimates.achievers(f)))
     cheapest = Memo[int, float](

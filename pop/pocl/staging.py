@@ -95,7 +95,7 @@ class Stages(ABC, Generic[S, E, T]):
 
     @abstractmethod
     def estimates(self, protected: int, tabu: list[int]) -> Generator[int, None, E]:
-        """From the last stage's state, without undoing the protected goals or doing what is tabu."""
+        """From the last stage's state, without undoing protected goals or doing what is tabu."""
 
     @abstractmethod
     def cost(self, estimates: E, goal: int | None) -> float:

@@ -27,7 +27,7 @@ class Run:
     """The task, settings, budget, listener and counts. An engine is a function `Run -> Search`."""
 
     task: Task
-    options: Options = Options()
+    options: Options = Factory(Options)
     budget: Budget = Factory(Budget)  # counts the nodes visited
     listener: Listener | None = None
     prune: bool = True  # grounding leaves out the actions that cannot matter to the goal
