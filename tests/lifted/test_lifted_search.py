@@ -21,6 +21,12 @@ def repaired(draft, *texts):
     return draft
 
 
+@pytest.fixture
+def stages_first(monkeypatch):
+    for name, value in ("_OPENING", 0), ("_HEAD_START", 0), ("_SHARE_OF_STAGES", 1000):
+        monkeypatch.setattr(portfolio, name, value)
+
+
 def only_threat(draft):
     (threat,) = (flaw for flaw in draft.flaws if isinstance(flaw, Threat))
     return threat
@@ -149,17 +155,15 @@ def test_billions_of_ground_actions_are_never_listed(monkeypatch):
 @pytest.mark.parametrize(
     "task", [domains.blocks(9, 1), domains.logistics(6, 1)], ids=["blocks", "logistics"]
 )
-def test_stages_solve_larger_tasks(task, monkeypatch):
-    monkeypatch.setattr(portfolio, "_HEAD_START", 0)
-    monkeypatch.setattr(portfolio, "_SHARE_OF_STAGES", 1000)
+@pytest.mark.usefixtures("stages_first")
+def test_stages_solve_larger_tasks(task):
     result = solve(task, lifted=True, node_limit=20_000)
     assert result.strategy == "lifted stages"
     assert verify(result.plan)
 
 
-def test_a_trace_of_stages_shows_the_earlier_steps(monkeypatch):
-    monkeypatch.setattr(portfolio, "_HEAD_START", 0)
-    monkeypatch.setattr(portfolio, "_SHARE_OF_STAGES", 1000)
+@pytest.mark.usefixtures("stages_first")
+def test_a_trace_of_stages_shows_the_earlier_steps():
     events = []
     solve(domains.load("sussman-arm"), lifted=True, listener=events.append)
     plans = {event.node: event.plan for event in events if isinstance(event, Generated)}
@@ -167,3 +171,9 @@ def test_a_trace_of_stages_shows_the_earlier_steps(monkeypatch):
     assert len(solved) > 1
     assert verify(solved[-1])
     assert not solved[-1].threats
+
+
+def test_the_sussman_anomaly_is_solved_in_one_tree():
+    events = []
+    assert len(solve(domains.load("sussman"), lifted=True, listener=events.append).plan.steps) == 3
+    assert sum(isinstance(event, Generated) and event.parent is None for event in events) == 1
