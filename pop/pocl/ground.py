@@ -188,8 +188,7 @@ class GroundSpace:
         return f"no step can give {scarce or 'what is open'} to all that need it"
 
     def forced(self, node: Node) -> tuple[parts.Ordering, ...]:
-        protections = naming.name_protections(self.ground, node)
-        return tuple(protections[len(protections) - node.forced :])
+        return tuple(naming.name_protections(self.ground, node, latest=node.forced))
 
 
 _FLAW_KINDS = {Open: "open condition", Choice: "disjunction", Threat: "threat"}

@@ -51,63 +51,53 @@ def reuse_ranking(space: GroundSpace, weight: float) -> Callable[[Node], Rank | 
 Selection = Callable[[Node], Flaw]
 
 
-def newest_step(space: GroundSpace) -> Selection:
-    """Threats, then the newest step's open condition that takes the most work (MW-Loc)."""
-    effort = space.estimates.effort
+def _threats_first(among_open: Callable[[Node], Open]) -> Selection:
+    """The newest threat, else the given choice of open condition, else the newest disjunction."""
 
     def select(node: Node) -> Flaw:
         if node.threats:
             return node.threats[-1]
-        if not node.open:
-            return node.choices[-1]
-        return max(node.open, key=lambda flaw: (flaw.step, effort[flaw.fact]))
+        return among_open(node) if node.open else node.choices[-1]
 
     return select
+
+
+def newest_step(space: GroundSpace) -> Selection:
+    """The newest step's open condition that takes the most work, as in MW-Loc."""
+    effort = space.estimates.effort
+    return _threats_first(lambda node: max(node.open, key=lambda o: (o.step, effort[o.fact])))
 
 
 def earliest_step(space: GroundSpace) -> Selection:
-    """Threats, then the hardest open condition of the step with the fewest steps before it."""
+    """The hardest open condition of the step with the fewest steps before it."""
     effort = space.estimates.effort
 
-    def select(node: Node) -> Flaw:
-        if node.threats:
-            return node.threats[-1]
-        if not node.open:
-            return node.choices[-1]
+    def earliest(node: Node) -> Open:
         before = node.order.before
         return max(node.open, key=lambda flaw: (-before[flaw.step].bit_count(), effort[flaw.fact]))
 
-    return select
+    return _threats_first(earliest)
 
 
 def fewest_repairs(space: GroundSpace) -> Selection:
-    """Threats, then the open condition with the fewest repairs (LCFR)."""
-    ways, producers = space.estimates.ways, space.producers
-
-    def select(node: Node) -> Flaw:
-        def repairs(flaw: Open) -> int:
-            return len(ways[flaw.fact]) + producers(node, *flaw).bit_count()
-
-        if node.threats:
-            return node.threats[-1]
-        if not node.open:
-            return node.choices[-1]
-        return min(reversed(node.open), key=repairs)
-
-    return select
+    """The open condition with the fewest repairs, as in LCFR."""
+    return _threats_first(lambda node: _most_constrained(space, node))
 
 
 def unsupplied_first(space: GroundSpace) -> Selection:
-    """Threats, then the dearest open condition that needs a new step, then the fewest repairs."""
+    """The dearest open condition that needs a new step, or else the one with the fewest repairs."""
     renewal, producers = space.estimates.renewal, space.producers
-    otherwise = fewest_repairs(space)
 
-    def select(node: Node) -> Flaw:
-        if node.threats:
-            return node.threats[-1]
-        lacking = [flaw for flaw in node.open if not producers(node, *flaw)]
-        if not lacking:
-            return otherwise(node)
-        return max(reversed(lacking), key=lambda flaw: renewal[flaw.fact][0])
+    def dearest(node: Node) -> Open:
+        if lacking := [flaw for flaw in node.open if not producers(node, *flaw)]:
+            return max(reversed(lacking), key=lambda flaw: renewal[flaw.fact][0])
+        return _most_constrained(space, node)
 
-    return select
+    return _threats_first(dearest)
+
+
+def _most_constrained(space: GroundSpace, node: Node) -> Open:
+    ways, producers = space.estimates.ways, space.producers
+    return min(
+        reversed(node.open), key=lambda o: len(ways[o.fact]) + producers(node, *o).bit_count()
+    )

@@ -1,6 +1,7 @@
 """Ground plans, flaws and repairs with names in place of numbers, for people and for tools."""
 
 from functools import partial
+from math import inf
 
 from pop.grounding.task import Condition, GroundTask, Operator
 from pop.model.formulas import EQUALS, Formula, Literal, conjunction, conjuncts, disjunction
@@ -27,10 +28,11 @@ def name_plan(ground: GroundTask, node: Node) -> PartialPlan:
     return PartialPlan(ground.source, steps, orderings, tuple(links), unmet)
 
 
-def name_protections(ground: GroundTask, node: Node) -> list[parts.Ordering]:
-    """The orderings that no link implies, oldest first."""
-    found, protection = [], node.protections
-    while protection:
+def name_protections(ground: GroundTask, node: Node, latest: float = inf) -> list[parts.Ordering]:
+    """The `latest` of the orderings that no link implies, oldest first."""
+    found: list[parts.Ordering] = []
+    protection = node.protections
+    while protection and len(found) < latest:
         before, after, reason, link, protection = protection
         protected = None if link is None else _name_link(ground, link)
         found.append(parts.Ordering(before, after, reason, protected))

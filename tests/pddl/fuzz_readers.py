@@ -1,7 +1,8 @@
-"""Coverage-guided fuzzing: `python -m tests.pddl.fuzz_readers pddl|plan|notation [OPTIONS]`.
+"""Coverage-guided fuzzing: `python -m tests.pddl.fuzz_readers READER [OPTIONS]`.
 
-It needs atheris, and passes OPTIONS such as `-max_total_time=60` to libFuzzer. Only `PopError` may
-escape a reader, and a task that is accepted must survive JSON, PDDL and the simulator.
+READER is pddl, plan, json, notation or strategy. It needs atheris, and passes OPTIONS such as
+`-max_total_time=60` to libFuzzer. Only `PopError` may escape a reader, and a task that is accepted
+must survive JSON, PDDL and the simulator.
 """
 
 import json
@@ -15,11 +16,15 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["pop"]):
-    from pop import Action, Task
+    from pop import Action, Task, domains, solve, verify
     from pop.errors import PopError
     from pop.model import declarations  # noqa: F401 - loaded on use, so instrument it now
     from pop.model.serialize import task_from_dict, task_to_dict
     from pop.pddl import parentheses, parse_plan, parse_task  # noqa: F401 - likewise
+    from pop.plans import reader as plan_reader  # noqa: F401 - likewise
+    from pop.plans.serialize import plan_from_json
+    from pop.pocl.ranking import plan_ranking
+    from pop.pocl.selection import STRATEGIES, flaw_selection
     from pop.simulator import initial_state, simulate, successors
     from tests.support import KINDS, random_task
     from tests.support.library import DOMAIN, PROBLEM, library
@@ -43,6 +48,16 @@ LIBRARY = library()
 
 def read_plan(text):
     simulate(LIBRARY, parse_plan(text, LIBRARY))
+
+
+def read_json(text):
+    verify(plan_from_json(text))
+
+
+def read_strategy(text):
+    flaws, _, ranking = text.partition("\n")
+    flaw_selection(flaws)
+    plan_ranking(ranking)
 
 
 def read_notation(text):
@@ -93,6 +108,11 @@ def main(program, reader, *options):
         "pddl": (lambda text: parse_task(text, text), [DOMAIN + PROBLEM, *written]),
         "plan": (read_plan, ["0.1: (take atlas top) [D:1; C:1]\n1: shelve(atlas, top)\nTime: 0"]),
         "notation": (read_notation, [NOTATION, "go(?x)\np(?x)\nq(?x)\n\np(a)\nq(a)"]),
+        "json": (
+            read_json,
+            [solve(domains.load(n)).plan.to_json() for n in ("dinner", "briefcase")],
+        ),
+        "strategy": (read_strategy, [f"{each}\nADDR/BUC/LIFO" for each in STRATEGIES.values()]),
     }[reader]
     corpus = tempfile.mkdtemp()
     for number, seed in enumerate(seeds):
