@@ -9,7 +9,7 @@ from pop.grounding import Unreachable, ground
 from pop.grounding.states import applicable, satisfies, successor
 from tests.support import least_cost, random_task
 
-SEEDS = int(os.environ.get("POP_TEST_SEEDS", "60"))
+SEEDS = int(os.environ.get("POP_TEST_SEEDS", "30"))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""A* on LM-cut, in which a state inherits its parent's landmarks and is evaluated only as needed."""
+"""A* on LM-cut, where a state inherits its parent's landmarks and is evaluated only as needed."""
 
 from collections.abc import Callable, Generator, Sequence
 from heapq import heappop, heappush
@@ -10,12 +10,12 @@ from pop.forward.symmetry import Orbits
 from pop.forward.transitions import Cost, Path, trace
 from pop.heuristics.landmark_cut import Cuts, Landmark
 
-# From a state, the operators worth trying and the states that they lead to, and the work done.
-Expand = Callable[[int], tuple[list[int], list[int], int]]
+# From a state, the operators worth trying and the work of finding them.
+Expand = Callable[[int], tuple[list[int], int]]
 
 
 class Query(NamedTuple):
-    """A path is wanted from `start` to a state that passes `is_goal`, which needs the `goal` nodes."""
+    """A path from `start` to a state that passes `is_goal`, which needs the `goal` nodes."""
 
     start: int
     goal: Sequence[int]
@@ -63,7 +63,8 @@ def astar(
         work = 5 + len(landmarks) + cuts.work - before
         if not postponed:
             run.budget.count_node()
-            numbers, children, listing = expand(state)
+            numbers, listing = expand(state)
+            children = space.moves.children(state, numbers)
             run.generated += len(numbers)
             work += listing + 2 * len(numbers)
             useful = 0

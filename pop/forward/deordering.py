@@ -61,7 +61,7 @@ class Deordering:
         return sum(map(int.bit_count, self.before))
 
     def shuffled(self, random: Random) -> Path:
-        """Another order of the same steps, which keeps the steps that depend on each other close."""
+        """Another order of the same steps, which keeps those that depend on each other close."""
         order: list[int] = []
         placed = 0
         for last in random.sample(range(len(self.path)), len(self.path)):

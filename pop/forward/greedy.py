@@ -1,9 +1,12 @@
 """Lazy greedy best-first search with several queues, as in LAMA (Richter and Westphal 2010)."""
 
+from collections.abc import Callable, Generator, Sequence
 from heapq import heappop, heappush
+from math import inf
 
 from pop.forward.lookahead import Lookahead
-from pop.forward.space import Node, RelaxedPlan, Space
+from pop.forward.space import Node, RelaxedPlan, RelaxedPlanner, Space
+from pop.heuristics.relaxation import NO_OPERATOR
 from pop.search.run import Search
 
 _BOOST = 1000  # turns for the queues of preferred operators, after each progress
@@ -33,23 +36,36 @@ class Greedy:
         self.name = "lookahead" if lookahead else "greedy search"
         landmarks = landmarks and space.layers is not None  # too dear on the largest tasks
         self._space, self._shuffled = space, shuffled
+        # Half of the searches with random ties heed costs: they find cheaper plans, but slowly.
+        self._priced = shuffled and space.moves.costs_differ and space.random.random() < 0.5
         self._use_lookahead, self._use_landmarks = lookahead, landmarks
         self._regular = [_Queue() for _ in range(1 + landmarks)]
         self._preferred = [_Queue() for _ in range(1 + landmarks)]
-        self._least = [1 << 60] * (1 + landmarks)
+        self._least = [inf] * (1 + landmarks)
         self._facts_seen: dict[int, int] = {}  # in the states of each estimate
         self._closed: set[int] = set()
 
     def search(self) -> Search:
         space = self._space
-        run, moves, goal = space.run, space.moves, space.relaxation.goal
-        planner, planner_work = space.planner(self._shuffled), space.planner_work
-        lookahead = Lookahead(space) if self._use_lookahead else None
         init = space.ground.init
-        node: Node | None = Node(init, None, (), init)
-        while node:
-            if moves.is_goal(node.state):
-                return space.offer(node.path(), self.name)
+        start = Node(init, None, (), init)
+        node = yield from self.reach(start, space.relaxation.goal, space.moves.is_goal)
+        return space.offer(node.path(), self.name) if node else space.exhausted(self.name)
+
+    def reach(
+        self, start: Node, goal: Sequence[int], is_goal: Callable[[int], bool]
+    ) -> Generator[int, None, Node | None]:
+        """A descendant of `start` that passes `is_goal`, which needs the nodes of `goal`."""
+        space = self._space
+        run, planner_work = space.run, space.planner_work
+        if self._priced:
+            planner: RelaxedPlanner = space.priced_exploration.relaxed_plan
+            planner_work = space.priced_exploration.work
+        else:
+            planner = space.planner(self._shuffled)
+        lookahead = Lookahead(space, goal, is_goal) if self._use_lookahead else None
+        node: Node | None = start
+        while node and not is_goal(node.state):
             run.budget.count_node()
             self._closed.add(node.state)
             plan = planner(node.state, goal)
@@ -66,7 +82,7 @@ class Greedy:
                         ahead = Node(state, node, steps, node.seen | seen)
             yield work
             node = ahead or self._next()
-        return space.exhausted(self.name)
+        return node
 
     def _enqueue(self, node: Node, plan: RelaxedPlan) -> int:
         space, state = self._space, node.state
@@ -75,9 +91,9 @@ class Greedy:
         space.run.generated += len(operators)
         if self._shuffled:
             space.random.shuffle(operators)
-        planned = {owner[rule] for rule, _ in plan}
+        planned = {owner[rule] for rule, _ in plan} - {NO_OPERATOR}
         preferred = [number for number in operators if number in planned]
-        estimates = [len(planned)]
+        estimates = [len(planned) + (moves.cost(planned) if self._priced else 0)]
         if self._use_landmarks:
             wanted = space.landmarks.wanted(state, node.seen)
             estimates.append(wanted.bit_count())

@@ -6,9 +6,10 @@ from typing import NoReturn, TypeAlias
 
 from pop.forward.deordering import Deordering
 from pop.forward.elimination import eliminate
+from pop.forward.greedy import Greedy
 from pop.forward.neighbourhood import shortcut
-from pop.forward.portfolio import SEARCHES
-from pop.forward.space import Space
+from pop.forward.portfolio import searches_for
+from pop.forward.space import Node, Space
 from pop.forward.transitions import Path
 from pop.forward.windows import replan
 from pop.search.result import Status
@@ -18,6 +19,7 @@ NAME = "plan improvement"
 
 _Attempt: TypeAlias = Generator[int, None, Path | None]
 
+_MOST_RESTART = 400_000
 _MOST_NEIGHBOURHOOD = 250_000  # work, which bounds the states held at once
 
 
@@ -37,11 +39,12 @@ class Improvement:
         self._space = space
         self._moves = [_Move(self._neighbourhood, 2)]
         if space.layers:
-            self._moves += [_Move(partial(self._restart, make), 1) for make in SEARCHES]
+            self._moves += [_Move(partial(self._restart, make), 1) for make in searches_for(space)]
             self._moves += [
                 _Move(partial(self._window, 14, 1), 1),
                 _Move(partial(self._window, 24, 1.5), 1.5),
                 _Move(partial(self._window, 48, 3), 1),
+                _Move(self._tail, 1.5),
             ]
 
     def search(self) -> Generator[int, None, NoReturn]:
@@ -88,10 +91,27 @@ class Improvement:
         allowance = 6 * size * space.planner_work
         return (yield from replan(space, path, start, start + size, weight, allowance))
 
+    def _tail(self, attempts: int) -> _Attempt:
+        """Keep the start of the plan, and finish it by greedy search with other ties."""
+        space = self._space
+        path = yield from self._reordered()
+        head = path[: space.random.randint(0, len(path))]
+        start = Node(space.ground.init, None, (), 0)
+        for number, state in zip(head, space.moves.states(head)[1:], strict=True):
+            start = Node(state, start, (number,), start.seen | state)
+        search = Greedy(
+            space, lookahead=attempts % 3 > 0, landmarks=attempts % 3 == 0, shuffled=True
+        )
+        allowance = 3 * (len(path) - len(head) + 2) * (space.planner_work + 100)
+        yield len(space.ground.operators) // 10
+        job = search.reach(start, space.relaxation.goal, space.moves.is_goal)
+        node = yield from within(job, min(allowance, _MOST_RESTART))
+        return node.path() if node else None
+
     def _restart(self, make: Callable[[Space, bool], Search], attempts: int) -> _Attempt:
         space = self._space
         assert space.best is not None
-        allowance = 5 * (len(space.best) + 10) * (space.planner_work + 100)
+        allowance = 3 * (len(space.best) + 10) * (space.planner_work + 100) * (attempts & -attempts)
         yield len(space.ground.operators) // 10
-        result = yield from within(make(space, True), min(allowance, 300_000))
+        result = yield from within(make(space, True), min(allowance, _MOST_RESTART))
         return space.latest if result and result.status is Status.SOLVED else None

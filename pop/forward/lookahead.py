@@ -1,5 +1,7 @@
 """Following a relaxed plan in the real state space for as long as it works (Vidal 2004)."""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from pop.bitset import mask_of
@@ -19,7 +21,8 @@ class _Step(NamedTuple):
 class Lookahead:
     """Applies harmless steps first, and replaces a step that is stuck by one with its purpose."""
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, goal: Sequence[int], is_goal: Callable[[int], bool]) -> None:
+        self._goal, self._is_goal = mask_of(goal), is_goal
         self._moves = moves = space.moves
         self._owner = owner = space.relaxation.owner
         self.work = 0  # rough microseconds so far
@@ -38,7 +41,8 @@ class Lookahead:
         """The steps taken, the state that they lead to, and the union of the states on the way."""
         moves = self._moves
         steps = [self._steps[entry] for entry in plan if self._owner[entry[0]] != NO_OPERATOR]
-        path, seen = [], state
+        path: Path = []
+        seen, idle = state, 0
         while steps:
             self._budget.check()
             self.work += 3 + int(len(steps) * moves.step_work) // 4
@@ -49,7 +53,8 @@ class Lookahead:
                     seen |= state
                     path.append(operator)
             left = [step for step in steps if not state & step.purpose]
-            if len(path) == length or len(left) == len(steps) or moves.is_goal(state):
+            idle = idle + 1 if len(left) == len(steps) else 0
+            if len(path) == length or idle > 1 or self._is_goal(state):
                 break
             steps = left
         return path, state, seen
@@ -66,26 +71,33 @@ class Lookahead:
         for step in ready:
             twice |= once & step.needs
             once |= step.needs
-        once |= moves.goal
+        once |= self._goal
         harmless = [s for s in ready if not s.destroys & (twice | once & ~s.needs)]
         return [(step.operator, step.purpose) for step in harmless or ready[:1]]
 
     def _replacement(self, state: int, steps: list[_Step]) -> list[tuple[int, int]]:
-        moves = self._moves
-        wanted, purposes = moves.goal, 0
+        """An operator for a stuck step's purpose, or else a harmless one for the fact it lacks."""
+        moves, operators = self._moves, self._moves.ground.operators
+        wanted = self._goal
         for step in steps:
             wanted |= step.needs
-            purposes |= step.purpose
-        purposes &= wanted & ~state
-        changes, operators = moves.changes, moves.applicable(state)
-        self.work += moves.listing_work + len(operators) // 5
-        useful = [number for number in operators if changes[number][1] & purposes]
-        given = 0
-        for number in useful:
-            given |= changes[number][1]
-        for step in steps:
-            if step.purpose & given & purposes:
-                able = (number for number in useful if changes[number][1] & step.purpose)
-                best = min(able, key=lambda n: (wanted & ~changes[n][0]).bit_count())
-                return [(best, step.purpose)]
-        return []
+        numbers = moves.applicable(state)
+        self.work += moves.listing_work + len(numbers) // 5 + len(steps) // 2
+
+        def harm(number: int) -> tuple[int, int]:
+            lost = ~moves.changes[number][0]
+            return (wanted & lost).bit_count(), lost.bit_count()
+
+        def adders(aims: Iterable[int]) -> Iterator[tuple[int, int]]:
+            """For each of the facts in turn, the operator that adds it with the least harm."""
+            able: dict[int, list[int]] = {aim.bit_length() - 1: [] for aim in aims}
+            for number in numbers:
+                for fact in operators[number].add:
+                    if fact in able:
+                        able[fact].append(number)
+            return ((min(found, key=harm), 1 << fact) for fact, found in able.items() if found)
+
+        if found := next(adders(step.purpose for step in steps if step.purpose & wanted), None):
+            return [found]
+        lacking = (lack for step in steps if (lack := step.needs & ~state).bit_count() == 1)
+        return list(islice((bridge for bridge in adders(lacking) if not harm(bridge[0])[0]), 1))

@@ -13,9 +13,12 @@ def shortcut(space: Space, path: Path, allowance: int) -> Generator[int, None, P
     edges: dict[int, tuple[list[int], list[int]]] = {}
     states = moves.states(path)
     known = set(states)
-    along = len(states)
-    for place, state in enumerate(states):  # breadth first, since the list grows
-        if allowance < 0 and place >= along:
+    for place, number in enumerate(path):  # the plan itself, should the allowance not cover it
+        numbers, children = edges.setdefault(states[place], ([], []))
+        numbers.append(number)
+        children.append(states[place + 1])
+    for state in states:  # breadth first, since the list grows
+        if allowance < 0:
             break
         numbers = moves.applicable(state)
         children = moves.children(state, numbers)
@@ -36,7 +39,7 @@ def shortcut(space: Space, path: Path, allowance: int) -> Generator[int, None, P
             continue
         if moves.is_goal(state):
             return trace(parents, state)
-        numbers, children = edges.get(state, ((), ()))
+        numbers, children = edges.get(state, ([], []))
         for number, child in zip(numbers, children, strict=True):
             if child in edges or (child & goal == goal and moves.is_goal(child)):
                 cost = g + costs[number]

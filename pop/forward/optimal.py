@@ -1,5 +1,6 @@
 """Searches that end only with a proof: of a plan's least cost, or that there is no plan."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from heapq import heappop, heappush
 
@@ -15,7 +16,7 @@ from pop.search.run import Search
 
 
 class Prover:
-    """Each search looks only for plans cheaper than the best so far, which is optimal if it fails."""
+    """Each search seeks only plans cheaper than the best so far, which is optimal if it fails."""
 
     def __init__(self, space: Space) -> None:
         self._space = space
@@ -34,46 +35,59 @@ class Prover:
             return GAVE_UP
         goal = space.relaxation.goal
         query = Query(space.ground.init, goal, space.moves.is_goal, lambda f: f < space.bound)
-        path = yield from astar(space, space.cuts, query, self._expand, 1, Orbits(self._symmetry))
+        path = yield from astar(
+            space, space.cuts, query, self._operators, 1, Orbits(self._symmetry)
+        )
         return self._verdict(path, "A* with LM-cut")
 
     def uniform_cost(self) -> Search:
         """Dijkstra's algorithm, for tasks on which LM-cut tells too little for its price."""
         space = self._space
         run, moves, init = space.run, space.moves, space.ground.init
-        parents = {init: (0, init, -1)}
-        buckets: dict[Cost, list[int]] = {0: [init]}
-        costs, queue, orbits = moves.costs, [0], Orbits(self._symmetry)
+        parents: dict[int, tuple[Cost, int, int]] = {}
+        orbits = Orbits(self._symmetry)
+        # By cost, states with operators still to apply: a successor takes no memory until its turn.
+        buckets: dict[Cost, list[tuple[int, list[int]]]] = {0: [(init, [-1])]}
+        queue = [0]
         while queue and (g := heappop(queue)) < space.bound:
-            for state in buckets[g]:  # which grows when operators are free
-                if parents[state][0] < g:
-                    continue
-                if orbits.is_redundant(state, g):
-                    yield orbits.work
-                    continue
-                if moves.is_goal(state):
-                    return self._verdict(trace(parents, state), "uniform-cost search")
-                run.budget.count_node()
-                numbers, children, work = self._expand(state)
+            for parent, numbers in buckets[g]:  # which grows when operators are free
+                children = moves.children(parent, numbers) if parents else [init]
                 run.generated += len(numbers)
-                for number, child in zip(numbers, children, strict=True):
-                    cost = g + costs[number]
-                    if child not in parents or cost < parents[child][0]:
-                        parents[child] = cost, state, number
-                        if cost not in buckets:
-                            buckets[cost] = []
-                            heappush(queue, cost)
-                        buckets[cost].append(child)
-                yield work + orbits.work + 3 + len(numbers) // 2
+                for number, state in zip(numbers, children, strict=True):
+                    if state in parents:
+                        continue
+                    parents[state] = g, parent, number
+                    if moves.is_goal(state):
+                        return self._verdict(trace(parents, state), "uniform-cost search")
+                    if orbits.is_redundant(state, g):
+                        yield 2 + orbits.work
+                        continue
+                    run.budget.count_node()
+                    following, work = self._operators(state)
+                    for cost, group in self._by_cost(following):
+                        if g + cost not in buckets:
+                            buckets[g + cost] = []
+                            heappush(queue, g + cost)
+                        buckets[g + cost].append((state, group))
+                    yield work + orbits.work + 4
             del buckets[g]
         return self._verdict(None, "uniform-cost search")
 
-    def _expand(self, state: int) -> tuple[list[int], list[int], int]:
+    def _by_cost(self, numbers: list[int]) -> Iterable[tuple[Cost, list[int]]]:
+        costs = self._space.moves.costs
+        if not self._space.moves.costs_differ:
+            return [(costs[0], numbers)] if numbers else []
+        groups: dict[Cost, list[int]] = {}
+        for number in numbers:
+            groups.setdefault(costs[number], []).append(number)
+        return groups.items()
+
+    def _operators(self, state: int) -> tuple[list[int], int]:
         moves, stubborn = self._space.moves, self._stubborn
         numbers = stubborn.prune(state, moves.applicable(state))
-        work = moves.listing_work + int(len(numbers) * moves.step_work) // 4 + stubborn.work
+        work = moves.listing_work + int(len(numbers) * moves.step_work) // 3 + stubborn.work
         stubborn.work = 0
-        return numbers, moves.children(state, numbers), work
+        return numbers, work
 
     def _verdict(self, path: Path | None, strategy: str) -> Result:
         space = self._space

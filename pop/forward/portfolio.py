@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator
 from itertools import count
 
+from pop.forward.agenda import Agenda
 from pop.forward.greedy import Greedy
 from pop.forward.optimal import Prover
 from pop.forward.space import Space
@@ -18,28 +19,37 @@ SEARCHES: tuple[Callable[[Space, bool], Search], ...] = (
     lambda space, mix: Width(space, eager=False, shuffled=mix).search(),
 )
 
-_HEAD_START = 40  # relaxed plans for lookahead alone, which is enough for most tasks
+_MOST_FACTS = 10_000
+_HEAD_START = 100  # relaxed plans for lookahead alone, which is enough for most tasks
 _OPENING = 400_000  # work before restarts and exhaustive search join in
 _RESTART = 150  # relaxed plans in the shortest restart
 
 
+def searches_for(space: Space) -> tuple[Callable[[Space, bool], Search], ...]:
+    """Those of `SEARCHES` that suit the task. Width search keeps a state for each pair of facts."""
+    return SEARCHES if len(space.ground.facts) <= _MOST_FACTS else SEARCHES[::2]
+
+
 def first_plan(space: Space, prover: Prover) -> Search:
     """Ends when some search has offered a plan to `space`, or has shown that there is none."""
-    searches = [make(space, False) for make in SEARCHES]
-    unit = space.planner_work
-    if result := (yield from within(searches[0], _HEAD_START * 3 * unit)):
+    searches = [make(space, False) for make in searches_for(space)]
+    if result := (yield from within(searches[0], _HEAD_START * space.planner_work)):
         return result
-    steady = take_turns((search, 1) for search in searches)
+    agenda = Agenda(space)
+    shares = [(search, 1 + index % 2) for index, search in enumerate(searches)]
+    steady = take_turns([*shares, (agenda.search(), 5 if agenda.is_ordered else 1)])
     if result := (yield from within(steady, _OPENING)):
         return result
-    restarts = _restarts(space, _RESTART * (unit + 50))
-    return (yield from take_turns([(steady, 4), (restarts, 4), (prover.uniform_cost(), 0.5)]))
+    if space.layers is None:  # evaluations are too dear to repeat
+        return (yield from steady)
+    restarts = _restarts(space, _RESTART * (space.planner_work + 50))
+    return (yield from take_turns([(steady, 6), (restarts, 4), (prover.uniform_cost(), 0.5)]))
 
 
 def _restarts(space: Space, unit: int) -> Generator[int, None, Result]:
     """Short runs with other ties, since one early mistake can hold a greedy search for ever."""
     for attempt in count(1):
-        for make in SEARCHES:
+        for make in searches_for(space):
             # The lowest bit runs 1, 2, 1, 4, 1, 2, 1, 8: every length gets the same total work.
             result = yield from within(make(space, True), unit * (attempt & -attempt))
             if result and result.status is not Status.GAVE_UP:

@@ -1,4 +1,4 @@
-"""What the forward searches of one run share: tables made on first use, and the best plan so far."""
+"""What the forward searches of one run share: tables made on first use, and the best plan."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -73,6 +73,11 @@ class Space:
     @cached_property
     def _unit_exploration(self) -> CostExploration:
         return CostExploration(self.relaxation, [1] * len(self.relaxation.pre))
+
+    @cached_property
+    def priced_exploration(self) -> CostExploration:
+        """Relaxed plans that heed costs. Every step costs one more, so that free ones count."""
+        return CostExploration(self.relaxation, [cost + 1 for cost in self.relaxation.cost])
 
     @cached_property
     def planner_work(self) -> int:

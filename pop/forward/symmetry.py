@@ -12,7 +12,7 @@ from pop.model.formulas import Atom, Literal
 _MOST_OPERATORS = 60_000
 
 
-# Exchanging two objects, as distances, each with the facts that trade places with those so far above.
+# Exchanging two objects, as distances, each with the facts whose partners lie that far above.
 _Swap: TypeAlias = list[tuple[int, int]]
 
 
@@ -27,7 +27,7 @@ class Symmetry:
             self.swaps = [swap for pair in pairs if (swap := finder.swap(*pair))]
 
     def canonical(self, state: int) -> int:
-        """A state that is as far from the goal, and the same for most of the states like this one."""
+        """A state that is as far from the goal, and the same for most states like this one."""
         swaps, index = self.swaps, 0
         while index < len(swaps):
             other = state

@@ -18,6 +18,7 @@ Path: TypeAlias = list[int]  # operators, by number
 Choices: TypeAlias = tuple[tuple[tuple[int, "Choices"], ...], ...]  # disjunctions, as masks
 
 _MOST_TABLE_BITS = 30_000_000  # facts times operators
+_MOST_MASK_BITS = 200_000_000
 
 
 def _choices(disjunctions: tuple[tuple[Condition, ...], ...]) -> Choices:
@@ -50,12 +51,11 @@ class Transitions:
         self.ground = ground
         operators = ground.operators
         self.costs: list[Cost] = [operator.cost for operator in operators]
+        self.costs_differ = len(set(self.costs)) > 1
         self.goal = mask_of(ground.goal.facts)
         self._goal_choices = _choices(ground.goal.disjunctions)
         self.needs = Memo[int, int](lambda number: mask_of(operators[number].pre))
-        self.changes = Memo[int, tuple[int, int]](  # what an operator keeps, and what it adds
-            lambda number: (~mask_of(operators[number].delete), mask_of(operators[number].add))
-        )
+        self.changes = Memo(self._keeps_and_adds)
         self._choices: dict[int, Choices] = {}
         self._conditional: dict[int, list[tuple[int, Choices, int, int]]] = {}
         for number, operator in enumerate(operators):
@@ -75,6 +75,12 @@ class Transitions:
         self.listing_work = 2 + len(ground.facts) // 80 + len(operators) // 500
         effects = sum(map(len, self._conditional.values())) / max(len(operators), 1)
         self.step_work = 1 + len(ground.facts) / 4000 + effects / 6 + bool(self._choices)
+
+    def _keeps_and_adds(self, number: int) -> tuple[int, int]:
+        if len(self.changes) * (len(self.ground.facts) + 1000) > _MOST_MASK_BITS:
+            self.changes.clear()
+        operator = self.ground.operators[number]
+        return ~mask_of(operator.delete), mask_of(operator.add)
 
     def is_goal(self, state: int) -> bool:
         return state & self.goal == self.goal and _hold(state, self._goal_choices)

@@ -23,7 +23,7 @@ class Width:
         self._facts: dict[tuple[int, int], int] = defaultdict(int)
         self._pairs: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
         self._closed: set[int] = set()
-        # Novelty, goals left, progress, depth, age; the parent, its relaxed plan's facts, an operator.
+        # Novelty, goals left, progress, depth, age; parent, relaxed plan's facts, operator.
         self._heap: list[tuple[int, int, int, int, int, Node, int, int]] = []
         self._age = 0
 

@@ -12,7 +12,7 @@ from pop.search.run import within
 def replan(
     space: Space, path: Path, start: int, end: int, weight: float, allowance: int
 ) -> Generator[int, None, Path | None]:
-    """`path` with other steps, which cost no more, in the place of `path[start:end]` if possible."""
+    """`path` with steps that cost no more in the place of `path[start:end]`, if any are found."""
     moves = space.moves
     assert space.cuts
     states = moves.states(path)
@@ -27,11 +27,11 @@ def replan(
     def affordable(cost: Cost) -> bool:
         return bool(cost < bound or (ties and cost == bound))
 
-    def expand(state: int) -> tuple[list[int], list[int], int]:
+    def expand(state: int) -> tuple[list[int], int]:
         numbers = moves.applicable(state)
         space.random.shuffle(numbers)
         work = moves.listing_work + int(len(numbers) * moves.step_work) // 2
-        return numbers, moves.children(state, numbers), work
+        return numbers, work
 
     query = Query(states[start], members(needed), lambda s: s & needed == needed, affordable)
     steps = yield from within(astar(space, space.cuts, query, expand, weight), allowance)

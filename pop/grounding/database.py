@@ -10,7 +10,7 @@ from pop.model.task import Task
 
 
 class Query(NamedTuple):
-    """What a join can check of a condition: every binding that satisfies it is among the answers."""
+    """What a join can check of a condition: each binding that satisfies it is an answer."""
 
     patterns: list[Pattern]
     domains: dict[str, frozenset[str]]

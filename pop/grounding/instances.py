@@ -15,8 +15,8 @@ from pop.grounding.conditions import (
 )
 from pop.grounding.formulas import FormulaGrounder, Quantifier
 from pop.grounding.joins import Row, picker
-from pop.grounding.task import Condition
 from pop.grounding.memo import Memo
+from pop.grounding.task import Condition
 from pop.model.action import Action
 from pop.model.formulas import (
     TRUE,

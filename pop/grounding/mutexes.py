@@ -132,9 +132,11 @@ class _Pairs:
         if before is None:
             return
         effects = [(before, operator.add, operator.delete)]
-        for effect in operator.conditional:
-            if (beside := self._beside(effect.condition, before)) is not None:
-                effects.append((beside, effect.add, operator.delete + effect.delete))
+        effects += [
+            (beside, effect.add, operator.delete + effect.delete)
+            for effect in operator.conditional
+            if (beside := self._beside(effect.condition, before)) is not None
+        ]
         added = mask_of(fact for _, add, _ in effects for fact in add)  # any may fire together
         self._reached |= added
         for beside, add, delete in effects:

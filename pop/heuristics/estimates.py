@@ -5,7 +5,7 @@ All but `goal_count` count action costs, and give infinity only where no plan ex
 
 from collections.abc import Callable
 from math import inf
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from pop.bitset import mask_of
 from pop.grounding.states import satisfies
@@ -17,7 +17,7 @@ from pop.limits import Budget
 Heuristic: TypeAlias = Callable[[int], float]
 
 
-def goal_count(ground: GroundTask, budget: Budget | None = None) -> Heuristic:
+def goal_count(ground: GroundTask, _budget: Budget | None = None, /) -> Heuristic:
     """How many parts of the goal are false. Not admissible: one action may achieve two."""
     facts = mask_of(ground.goal.facts)
     choices = [Condition((), (disjunction,)) for disjunction in ground.goal.disjunctions]
@@ -58,7 +58,9 @@ def h_ff(ground: GroundTask, budget: Budget | None = None) -> Heuristic:
         if plan is None:
             return inf
         operators = {owner[rule] for rule, _ in plan} - {NO_OPERATOR}
-        return sum(ground.operators[number].cost for number in operators)  # type: ignore[misc]
+        costs: list[Any] = [ground.operators[number].cost for number in operators]
+        total: float = sum(costs)
+        return total
 
     return estimate
 

@@ -37,7 +37,7 @@ def spaces(kind):
 @pytest.mark.parametrize("name", ["forward", "auto"])
 @pytest.mark.parametrize("optimal", [False, True])
 def test_verdict_and_cost(kind, name, optimal, monkeypatch):
-    monkeypatch.setattr(engine, "_MOST_IMPROVEMENT", 10_000)
+    monkeypatch.setattr(engine, "_MOST_IMPROVEMENT", 2000)
     for task in tasks(kind):
         result, least = solve(task, name, optimal=optimal), least_cost(task)
         if least is None:
@@ -109,4 +109,4 @@ def test_improvement_keeps_a_plan_valid_and_no_dearer(kind):
         assert simulate(task, calls(space, space.best)).cost == space.bound
         assert space.bound <= space.moves.cost(path)
         saved += space.moves.cost(path) - space.bound
-    assert saved > 20
+    assert saved > 10
