@@ -24,9 +24,9 @@ def plan_text(plan: PartialPlan, full: bool = False) -> str:
         place = {step: n for n, step in enumerate([START, *(s.id for s in steps), FINISH])}
         sections["Causal links"] = _links(plan, place)
         sections["Orderings"] = _orderings(plan, place)
-        sections["Variables that were free to be something else"] = [
-            f"{variable}: {', '.join(objects)}" for variable, objects in plan.bindings.domains
-        ]
+    sections["Variables that were free to be something else"] = [
+        f"{variable}: {', '.join(objects)}" for variable, objects in plan.bindings.domains
+    ]
     parts = [
         "\n  ".join([f"{title}:", *(lines if full else _shortened(lines))])
         for title, lines in sections.items()

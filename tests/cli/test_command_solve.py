@@ -178,3 +178,13 @@ def test_a_file_wins_over_an_example_of_its_name(run_pop):
     run_pop("examples", "dinner", "--copy", ".")
     Path("problem.pddl").rename("sussman")
     assert "cook(rice)" in run_pop("solve", "sussman").stdout
+
+
+def test_a_lifted_plan_reports_its_free_variables(run_pop):
+    run_pop("examples", "dinner", "--copy", ".")
+    problem = Path("problem.pddl")
+    text = problem.read_text().replace(":objects rice", ":objects rice beans")
+    problem.write_text(text.replace("(have rice)", "(have rice) (have beans)"))
+    free = run_pop("solve", problem, "--lifted").stdout.partition("free to be something else:")[2]
+    assert "rice" in free
+    assert "beans" in free
