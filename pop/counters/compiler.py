@@ -106,21 +106,20 @@ class Compiler:
     ) -> list[Effect]:
         counter, variables = assignment.counter, retyped(assignment.variables)
         known = _unshadowed(outer, variables)
-        condition = self._formula(assignment.condition, known)
         old = self._fresh([counter], known)
         delete = Effect(
-            self._words.states(counter, {**known, **old}[counter].name).negated(),
-            conjunction([condition, *self._readings(old)]),
+            self._words.states(counter, (known | old)[counter].name).negated(),
+            conjunction([self._formula(assignment.condition, known | old), *self._readings(old)]),
             (*variables, *old.values()),
         )
         inputs = self._fresh(self._varying(fluents_in(assignment.value)), known)
-        new, results, table = self._result(assignment, {**known, **inputs})
-        add = Effect(
-            self._words.states(counter, new),
-            conjunction([condition, *self._readings(inputs), table]),
-            (*variables, *inputs.values(), *results),
-        )
-        return [delete, add]
+        new, results, table = self._result(assignment, known | inputs)
+        condition = self._formula(assignment.condition, known | inputs)
+        parts = [condition, *self._readings(inputs), table]
+        add = Effect(self._words.states(counter, new), conjunction(parts), variables)
+        # One add for each row, since a quantifier would try every pair of old and new value.
+        names = {variable.name for variable in (*inputs.values(), *results)}
+        return [delete, *map(add.substitute, self._words.choices(table, names))]
 
     def _result(
         self, assignment: Assignment, known: Mapping[Fluent, Variable]

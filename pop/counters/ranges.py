@@ -8,11 +8,11 @@ from typing import TypeAlias
 from attrs import define
 
 from pop.counters.assignments import Assignment, Plain
+from pop.counters.bounds import Bounds, conserved_range, used_up
 from pop.counters.values import Reading, fluents_compared, reading_of
 from pop.errors import UnsupportedError
 from pop.limits import Budget
 from pop.model.formulas import (
-    TRUE,
     And,
     Comparison,
     Expression,
@@ -72,6 +72,7 @@ class _Rule:
     """An assignment, the comparisons that guard what it reads, and how far it has been applied."""
 
     function: str
+    bounds: Bounds  # which no reachable state exceeds
     value: Expression
     guards: list[Formula]
     fluents: list[Fluent]
@@ -97,19 +98,25 @@ class _Rule:
 def estimate_ranges(task: Task, actions: list[Plain], budget: Budget) -> Ranges:
     """A superset of each function's reachable values.
 
-    Facts are ignored, except that an action which uses up a fact can run only so often.
+    Facts are ignored, except that an action which uses up a fact can run only so often, and that
+    a counter may only give back what it took.
     """
     ranges = initial_ranges(task)
     supplies = _supplies(task)
+    bounds = {name: conserved_range(task, name) for name in task.functions if name in task.counters}
     repeatable: list[_Rule] = []
     limited: list[_Rule] = []
     spent: dict[tuple[str, bool], int] = {}
     for plain in actions:
-        supply = next((key for key in _used_up(plain) if key in supplies), None)
+        kinds = ((atom.predicate, positive) for atom, positive in used_up(plain.action))
+        supply = next((kind for kind in kinds if kind in supplies), None)
         if supply is not None and plain.assignments:
             spent[supply] = supplies[supply]
         rules = repeatable if supply is None else limited
-        rules += [_rule(plain, assignment) for assignment in plain.assignments]
+        rules += [
+            _rule(plain, assignment, bounds[assignment.counter.name])
+            for assignment in plain.assignments
+        ]
     turns = sum(spent.values())
     while True:
         while _apply(repeatable, ranges, budget):
@@ -119,7 +126,7 @@ def estimate_ranges(task: Task, actions: list[Plain], budget: Budget) -> Ranges:
         turns -= 1
 
 
-def _rule(plain: Plain, assignment: Assignment) -> _Rule:
+def _rule(plain: Plain, assignment: Assignment, bounds: Bounds) -> _Rule:
     read = set(fluents_in(assignment.value))
     bound = {variable.name for variable in assignment.variables}
     outer = [
@@ -133,7 +140,9 @@ def _rule(plain: Plain, assignment: Assignment) -> _Rule:
         if read.intersection(fluents_compared(part))
     ]
     fluents = [*fluents_in(assignment.value), *(f for g in guards for f in fluents_compared(g))]
-    return _Rule(assignment.counter.name, assignment.value, guards, list(dict.fromkeys(fluents)))
+    return _Rule(
+        assignment.counter.name, bounds, assignment.value, guards, list(dict.fromkeys(fluents))
+    )
 
 
 def _apply(rules: list[_Rule], ranges: dict[str, dict[Number, None]], budget: Budget) -> bool:
@@ -144,7 +153,9 @@ def _apply(rules: list[_Rule], ranges: dict[str, dict[Number, None]], budget: Bu
             budget.check()
             if all(_may_hold(guard, reading) for guard in rule.guards):
                 value = evaluate(rule.value, reading)
-                if value is not None and value not in ranges[rule.function]:
+                if value is None or not rule.bounds[0] <= value <= rule.bounds[1]:
+                    continue
+                if value not in ranges[rule.function]:
                     found[rule.function, value] = None
     for function, value in found:
         admit(ranges[function], value, function)
@@ -156,16 +167,6 @@ def _may_hold(formula: Formula, reading: Reading) -> bool:
         holds = (_may_hold(part, reading) for part in formula.parts)
         return all(holds) if isinstance(formula, And) else any(holds)
     return not isinstance(formula, Comparison) or compare(formula, reading)
-
-
-def _used_up(plain: Plain) -> Iterator[tuple[str, bool]]:
-    """The predicate and sign of each precondition that the action itself makes false."""
-    needs = conjuncts(plain.action.precondition)
-    for effect in plain.action.effects:
-        change = effect.change
-        certain = effect.condition == TRUE and not effect.variables
-        if certain and isinstance(change, Literal) and change.negated() in needs:
-            yield change.atom.predicate, not change.positive
 
 
 def _supplies(task: Task) -> dict[tuple[str, bool], int]:

@@ -73,6 +73,17 @@ class Vocabulary:
         name = self._tables.setdefault((tuple(functions), tuple(rows)), name)
         return Literal(Atom(name, tuple(terms)))
 
+    def choices(self, table: Formula, variables: set[str]) -> list[dict[str, str]]:
+        """The values that some variables of a `table` condition can have together."""
+        if not isinstance(table, Literal):
+            return [] if table == FALSE else [{}]
+        rows = next(
+            rows for (_, rows), name in self._tables.items() if name == table.atom.predicate
+        )
+        pairs = (zip(table.atom.args, row, strict=True) for row in rows)
+        kept = dict.fromkeys(tuple(pair for pair in row if pair[0] in variables) for row in pairs)
+        return [dict(row) for row in kept]
+
     def task(self, actions: tuple[Action, ...], goal: Formula) -> Task:
         source, counters = self.source, self._counters
         init = list(source.init)

@@ -112,6 +112,22 @@ def test_actions_that_use_up_a_fact_bound_the_range():
     )
 
 
+LOAD = Action("load(?p)", pre="out(?p)", eff="~out(?p), in(?p), weight += size(?p)")
+UNLOAD = Action("unload(?p)", pre="in(?p)", eff="out(?p), ~in(?p), weight -= size(?p)")
+PARCELS = "in(a), out(b), out(c), size(a) = 1, size(b) = 2, size(c) = 4, weight = 10"
+
+
+def test_updates_that_take_each_other_back_bound_the_range(monkeypatch):
+    monkeypatch.setattr(exploration, "MAX_WORK", 0)
+    assert values_of(Task([LOAD, UNLOAD], PARCELS, "weight = 16")) >= set(map(str, range(9, 17)))
+
+
+def test_an_atom_that_comes_for_free_voids_that_bound(monkeypatch):
+    monkeypatch.setattr(exploration, "MAX_WORK", 0)
+    with pytest.raises(UnsupportedError, match="'weight'"):
+        encode(Task([LOAD, UNLOAD, Action("conjure(?p)", eff="in(?p)")], PARCELS, "weight = 0"))
+
+
 def test_exploration_finds_a_range_that_another_counter_bounds():
     pour = Action("pour", pre="jug >= 1", eff="jug -= 1, cup += 1")
     task = Task([pour], "jug = 3, cup = 0", "cup = 4")
