@@ -7,6 +7,8 @@ from typing import Any
 import click
 
 from pop.cli.common import Callback, load_plan, plan_argument
+from pop.cli.given_plan import refusing_invalid
+from pop.flexibility import eog
 from pop.visualize import VIEWS, check_drawable, draw
 
 
@@ -65,9 +67,8 @@ def command(words: tuple[str, ...], outputs: tuple[Path, ...], look: dict[str, A
     for output in outputs:
         check_drawable(output)
     if isinstance(plan, list):
-        from pop.flexibility import eog
-
-        plan = eog(task, plan)
+        with refusing_invalid(words[-1]):
+            plan = eog(task, plan)
     for output in outputs:
         draw(plan, output, **look)
         click.echo(f"Wrote {output}", err=True)

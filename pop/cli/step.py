@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from pop.byhand import Draft
-from pop.cli.common import draw_option, load_task, task_argument
+from pop.cli.common import Exit, draw_option, load_task, task_argument
 from pop.cli.draw import diagram_options
 from pop.cli.output import counted, print_plan, print_result
 from pop.errors import PopError, did_you_mean
+from pop.grounding import Unreachable
 from pop.plans import describe
 from pop.plans.parts import Flaw, Reason, Repair
 from pop.plans.plan import PartialPlan
@@ -218,6 +219,12 @@ def command(
 
     With --draw, the picture is drawn again after every choice.
     """
-    draft = Draft.empty(load_task(words), lifted=lifted)
+    try:
+        draft = Draft.empty(load_task(words), lifted=lifted)
+    except PopError as error:
+        if not isinstance(error.__cause__, Unreachable):
+            raise
+        click.echo(f"No plan exists: {error.__cause__}.")
+        raise SystemExit(Exit.NO) from None
     click.echo("Type a number, or undo, hint, finish, plan, draw FILE, save FILE, quit or ?.")
     Session(draft, lifted, picture, look).run()

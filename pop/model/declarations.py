@@ -25,7 +25,7 @@ from pop.model.formulas import (
 from pop.model.given import Given
 from pop.model.hierarchy import Hierarchy, Types, cycle_message, mismatch_message
 from pop.model.notation import Places
-from pop.model.slips import KnownNames
+from pop.model.slips import KnownNames, other_form
 
 _Signatures = dict[str, tuple[Variable, ...]]
 
@@ -245,8 +245,12 @@ def _check_predicate_spelling(atoms: list[_Use], declared: _Signatures) -> None:
             use.fail(f"no condition reads '{name}'; did you mean '{other}'? {escape}")
     possible = KnownNames(made)
     for name, use in suspects.items():
-        if name not in made and (other := sound.intended(name) or possible.intended(name)):
-            use.fail(f"nothing makes '{name}' true; did you mean '{other}'? {escape}")
+        if name in made:
+            continue
+        if other := sound.intended(name) or possible.intended(name) or other_form(name, made):
+            # Either of the two may be the slip, so say where the other one is.
+            place = next((f"That is in {u.owner}. " for u in atoms if u.name == other), "")
+            use.fail(f"nothing makes '{name}' true; did you mean '{other}'? {place}{escape}")
     for name, use in suspects.items():
         if declared and name not in made:
             use.fail(f"unknown predicate '{name}'{did_you_mean(name, made)}")
@@ -260,6 +264,12 @@ def _check_function_spelling(fluents: list[_Use], declared: _Signatures) -> None
             if use.name.partition("-")[0] in valued:
                 hint = "; to subtract, put spaces around the '-'"
             use.fail(f"'{use.name}' never has a value{hint}")
+    read = dict.fromkeys([*declared, *(use.name for use in fluents if use.role == "reads")])
+    known = KnownNames(read)
+    for use in fluents:
+        if use.written and use.name not in read and (other := known.intended(use.name)):
+            escape = "If it is meant, list it in functions="
+            use.fail(f"nothing reads '{use.name}'; did you mean '{other}'? {escape}")
 
 
 def _completed(declared: _Signatures, uses: list[_Use]) -> _Signatures:

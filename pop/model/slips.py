@@ -4,7 +4,7 @@ The Python notation needs no declarations, so a misspelt name would simply be a 
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 
 _LONGEST = 60  # nobody types a longer name
@@ -28,6 +28,13 @@ class KnownNames:
         """The known name of which `name` is very likely a misspelling."""
         near = (other for key in _keys(name) for other in self._by_key.get(key, ()))
         return next((other for other in near if other != name and _is_slip(name, other)), None)
+
+
+def other_form(name: str, names: Container[str]) -> str | None:
+    """The one of `names` that is this verb with another ending, as `holding` is of `hold`."""
+    stem = re.sub("(ing|ed|e)$", "", name)
+    forms = (stem + ending for ending in ("", "e", "ed", "ing")) if len(stem) > 2 else ()
+    return next((form for form in forms if form != name and form in names), None)
 
 
 def _keys(name: str) -> Iterator[str]:

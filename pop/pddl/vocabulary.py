@@ -160,6 +160,8 @@ class Vocabulary:
     def _unknown_predicate(self, name: str) -> str:
         if name in self.functions:
             return f"'{name}' is a function, so it needs a value, as in (= ({name} ...) 1)"
+        if name == "if":
+            return "PDDL has no 'if'; did you mean 'when' in an effect, or 'imply' in a condition?"
         known = [*self.predicates, "and", "not", "imply", "forall", "exists", "when", "increase"]
         hint = did_you_mean(name, known) or "; declare it in (:predicates ...)"
         return f"unknown predicate {show(name)}{hint}"

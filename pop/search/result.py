@@ -42,3 +42,8 @@ class Result:
     optimal: bool = False
     strategy: str = ""
     statistics: Statistics = Statistics()
+
+    def __str__(self) -> str:
+        if self.plan is None:
+            return f"{self.status}: {self.reason}"
+        return f"{self.status} by {self.engine}{', optimal' * self.optimal}\n{self.plan}"

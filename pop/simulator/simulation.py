@@ -10,7 +10,7 @@ from attrs import field, frozen
 
 from pop.errors import PopError
 from pop.model.action import Call
-from pop.model.formulas import Formula, Number, call_text
+from pop.model.formulas import Formula, Literal, Number, call_text
 from pop.model.numbers import exact, number_text
 from pop.simulator.conditions import State, World, initial_state
 from pop.simulator.steps import Change, NotApplicableError, describe_false, take_step
@@ -102,12 +102,13 @@ def simulate(
             change = take_step(world, call)
         except NotApplicableError as error:
             message = f"step {index + 1}, {call_text(*call)}, cannot be taken: {error}"
+            message += _undoer(error.literal, steps, changes)
             return Simulation(steps, Failure(index, error.literal, message), start, tuple(changes))
         atoms.difference_update(change.deleted)
         atoms.update(change.added)
         values.update(change.values)
         changes.append(change)
-    return Simulation(steps, _unmet_goal(world, len(steps)), start, tuple(changes))
+    return Simulation(steps, _unmet_goal(world, steps, changes), start, tuple(changes))
 
 
 def _calls(given: Iterable[StepLike]) -> Iterable[Call]:
@@ -126,9 +127,20 @@ def _calls(given: Iterable[StepLike]) -> Iterable[Call]:
             raise PopError(f"expected a step such as ('stack', ('a', 'b')), but got {step!r}")
 
 
-def _unmet_goal(world: World, length: int) -> Failure | None:
+def _unmet_goal(world: World, steps: Sequence[Call], changes: list[Change]) -> Failure | None:
     if world.holds(world.task.goal, {}):
         return None
     literal = world.culprit(world.task.goal, {})
-    moment = "after the last step," if length else "the plan is empty, and"
-    return Failure(length, literal, f"{moment} the goal {describe_false(world, literal)}")
+    moment = "after the last step," if steps else "the plan is empty, and"
+    message = f"{moment} the goal {describe_false(world, literal)}"
+    return Failure(len(steps), literal, message + _undoer(literal, steps, changes))
+
+
+def _undoer(literal: Formula | None, steps: Sequence[Call], changes: list[Change]) -> str:
+    """An ending for a message, naming the last step whose effect makes the literal false."""
+    if not isinstance(literal, Literal):
+        return ""
+    for index in reversed(range(len(changes))):
+        if literal.atom in (changes[index].deleted if literal.positive else changes[index].added):
+            return f"; step {index + 1}, {call_text(*steps[index])}, made it false"
+    return ""

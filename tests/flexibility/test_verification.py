@@ -47,7 +47,8 @@ def test_white_knights_count():
     assert verify(by_hand(task, "saw sweep saw sweep", [(2, 3), (4, 5)]))
     verdict = verify(by_hand(task, "saw sweep saw sweep", [(2, 3)]))
     assert (
-        str(verdict).splitlines()[0] == "Invalid: after the last step, the goal tidy does not hold."
+        str(verdict).splitlines()[0]
+        == "Invalid: after the last step, the goal tidy does not hold; step 4, saw, made it false."
     )
     assert str(verdict).endswith("4. saw: ~tidy")
 
