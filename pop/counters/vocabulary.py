@@ -1,6 +1,6 @@
 """The objects, predicates and initial atoms that stand for numbers in a compiled task."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import product
 from math import prod
 
@@ -73,16 +73,19 @@ class Vocabulary:
         name = self._tables.setdefault((tuple(functions), tuple(rows)), name)
         return Literal(Atom(name, tuple(terms)))
 
-    def choices(self, table: Formula, variables: set[str]) -> list[dict[str, str]]:
+    def choices(self, table: Formula, variables: set[str]) -> Iterator[dict[str, str]]:
         """The values that some variables of a `table` condition can have together."""
         if not isinstance(table, Literal):
-            return [] if table == FALSE else [{}]
+            yield from [] if table == FALSE else [{}]
+            return
         rows = next(
             rows for (_, rows), name in self._tables.items() if name == table.atom.predicate
         )
         pairs = (zip(table.atom.args, row, strict=True) for row in rows)
         kept = dict.fromkeys(tuple(pair for pair in row if pair[0] in variables) for row in pairs)
-        return [dict(row) for row in kept]
+        for row in kept:
+            self._budget.check()
+            yield dict(row)
 
     def task(self, actions: tuple[Action, ...], goal: Formula) -> Task:
         source, counters = self.source, self._counters
