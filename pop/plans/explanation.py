@@ -1,9 +1,11 @@
 """Why a step is in a plan, and why it comes before another."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
+from pop.model.formulas import leaves
+from pop.plans.knowledge import target, undoing
 from pop.plans.names import StepRef
 from pop.plans.parts import FINISH, START, Flaw, Link, Ordering, Reason
 from pop.plans.plan import PartialPlan
@@ -13,8 +15,12 @@ Edge = TypeVar("Edge")
 
 
 def purpose(plan: PartialPlan, step: StepRef) -> tuple[Link, ...]:
-    """A shortest chain of causal links from a step to a goal; empty if there is none."""
-    return _chain(_ways_to(FINISH, _link_edges(plan)), plan.step(step).id)
+    """A shortest chain of causal links from a step to a goal; empty if there is none.
+
+    A link that confronts a threat is followed by the link that it protects.
+    """
+    hops = _chain(_ways_to(FINISH, _link_edges(plan)), plan.step(step).id)
+    return tuple(link for hop in hops for link in hop)
 
 
 def precedence(plan: PartialPlan, first: StepRef, second: StepRef) -> tuple[Ordering, ...]:
@@ -35,8 +41,36 @@ def explain(plan: PartialPlan, step: StepRef | None = None, other: StepRef | Non
     )
 
 
-def _link_edges(plan: PartialPlan) -> list[tuple[int, int, Link]]:
-    return [(link.producer, link.consumer, link) for link in plan.links]
+def _link_edges(plan: PartialPlan) -> Iterator[tuple[int, int, tuple[Link, ...]]]:
+    endangered = defaultdict(list)
+    for link in plan.links:
+        endangered[undoing(link.literal)].append(link)
+    for link in plan.links:
+        protected: list[Link] = []
+        if link.consumer not in (START, FINISH) and link.producer != START:
+            step = plan.step(link.consumer)
+            needed, effects, _ = plan.task.instantiate(step.action, step.args)
+            conditions = (needed, *(effect.condition for effect in effects))
+            if not any(link.literal in leaves(condition) for condition in conditions):
+                disarmed = [e for e in effects if link.literal.negated() in leaves(e.condition)]
+                protected = [k for e in disarmed for k in endangered[target(e)]]
+        protected = [k for k in protected if not _comes_after(plan, link.consumer, k)]
+        for other in protected:
+            yield link.producer, other.consumer, (link, other)
+        if not protected:
+            yield link.producer, link.consumer, (link,)
+
+
+def _comes_after(plan: PartialPlan, step: int, link: Link) -> bool:
+    return step == link.consumer or plan.precedes(link.consumer, step)
+
+
+def _hop(plan: PartialPlan, links: tuple[Link, ...]) -> str:
+    given, *protected = links
+    spared = [
+        f", so that it does not undo {k.literal} for {plan.name(k.consumer)}" for k in protected
+    ]
+    return "".join([describe(plan, given), *spared])
 
 
 def _ways_to(end: int, edges: Iterable[tuple[int, int, Edge]]) -> dict[int, tuple[int, Edge]]:
@@ -70,8 +104,9 @@ def _why_present(plan: PartialPlan, step: int) -> str:
     name = plan.name(step)
     if step in (START, FINISH):
         return f"{name} stands for the {'initial state' if step == START else 'goal'}."
-    if chain := purpose(plan, step):
-        return _listed(plan, f"{name} serves the goal {chain[-1].literal}:", chain)
+    if hops := _chain(_ways_to(FINISH, _link_edges(plan)), step):
+        heading = f"{name} serves the goal {hops[-1][-1].literal}:"
+        return "\n  ".join([heading, *(_hop(plan, hop) for hop in hops)])
     return f"No chain of causal links leads from {name} to a goal."
 
 
@@ -91,16 +126,16 @@ def _why_ordered(plan: PartialPlan, first: int, second: int) -> str:
 def _overview(plan: PartialPlan) -> str:
     ways = _ways_to(FINISH, _link_edges(plan))
     served: dict[int, Link] = {}
-    for step, (following, link) in ways.items():  # those nearest to the goal come first
-        served[step] = served.get(following, link)
+    for step, (following, hop) in ways.items():  # those nearest to the goal come first
+        served[step] = served.get(following, hop[-1])
     lines = ["Why each step is there:"] if plan.steps else ["The plan has no steps."]
     for step in plan.order.ids[1:-1]:
         if step not in ways:
             lines.append(f"  {plan.name(step)} has no chain of causal links to a goal")
-        elif (link := ways[step][1]).consumer == FINISH:
-            lines.append(f"  {plan.name(step)} achieves the goal {link.literal}")
+        elif (hop := ways[step][1])[0].consumer == FINISH:
+            lines.append(f"  {plan.name(step)} achieves the goal {hop[0].literal}")
         else:
-            lines.append(f"  {describe(plan, link)}, for the goal {served[step].literal}")
+            lines.append(f"  {_hop(plan, hop)}, for the goal {served[step].literal}")
     sections = ["\n".join(lines)]
     if plan.orderings:
         sections.append(_listed(plan, "Why they are ordered:", plan.orderings))

@@ -17,6 +17,7 @@ from pop.model.formulas import (
 )
 from pop.model.numbers import compare
 
+CASE_SPLITS = 6  # the most atoms whose truth is supposed at once
 UNDEFINED = "undefined"  # what a link carries for a counter that has no value
 
 
@@ -66,11 +67,31 @@ class Knowledge(ABC):
         """The fluent's value as a link carries it, if that is sure."""
 
     def decide(self, formula: Formula) -> bool | None:
-        """Kleene's three-valued truth of a quantifier-free formula."""
+        """The truth of a quantifier-free formula, or None if what is known leaves it open."""
+        return self._by_cases(formula, ())
+
+    def _by_cases(self, formula: Formula, supposed: tuple[Literal, ...]) -> bool | None:
+        """Kleene's logic misses only what turns on an atom with both signs, as `p, ~p` does."""
+        truth = self._kleene(formula, supposed)
+        if truth is not None or isinstance(formula, Literal) or len(supposed) == CASE_SPLITS:
+            return truth
+        literals = dict.fromkeys(leaf for leaf in leaves(formula) if isinstance(leaf, Literal))
+        for literal in literals:
+            if literal.negated() in literals and self._kleene(literal, supposed) is None:
+                first = self._by_cases(formula, (*supposed, literal))
+                if first is None or first is not self._by_cases(
+                    formula, (*supposed, literal.negated())
+                ):
+                    return None
+                return first
+        return None
+
+    def _kleene(self, formula: Formula, supposed: tuple[Literal, ...]) -> bool | None:
         if isinstance(formula, Literal):
-            if self.knows(formula):
+            if formula in supposed or self.knows(formula):
                 return True
-            return False if self.knows(formula.negated()) else None
+            opposite = formula.negated()
+            return False if opposite in supposed or self.knows(opposite) else None
         if isinstance(formula, Comparison):
             return self._compare(formula)
         if not isinstance(formula, And | Or):
@@ -78,7 +99,7 @@ class Knowledge(ABC):
         decisive = isinstance(formula, Or)
         undecided = False
         for part in formula.parts:
-            truth = self.decide(part)
+            truth = self._kleene(part, supposed)
             if truth is decisive:
                 return decisive
             undecided |= truth is None

@@ -48,6 +48,26 @@ def test_a_conditional_threat_can_be_confronted():
     assert link_faults(unsure) == ["false link: move is not sure to give ~home to Finish"]
 
 
+def test_a_condition_that_contradicts_the_links_only_by_cases_is_no_threat():
+    actions = [
+        Action("a", pre="~q", eff="done, when (q or t, ~t) (~home)"),
+        Action("b", eff="q, t"),
+    ]
+    plan = eog(Task(actions, "home", "home, done, t"), "a, b")
+    links = tuple(link for link in plan.links if str(link.literal) != "~t")
+    assert link_faults(evolve(plan, links=links)) == []
+
+
+def test_a_confrontation_serves_the_link_that_it_protects():
+    actions = [Action("move", eff="moved, when (inside) (~home)"), Action("unpack", eff="~inside")]
+    plan = eog(Task(actions, "inside, home", "home, moved"), "unpack, move")
+    assert plan.explain("unpack").splitlines() == [
+        "unpack serves the goal home:",
+        "  unpack gives ~inside to move, so that it does not undo home for Finish",
+    ]
+    assert "for the goal home" in plan.explain()
+
+
 def test_links_carry_the_values_of_counters():
     task = Task([Action("burn", pre="fuel > 0", eff="fuel -= 2")], "fuel = 5", "fuel < 2")
     plan = eog(task, "burn, burn")
