@@ -14,6 +14,8 @@ from pop.forward.transitions import Cost, Path, trace
 from pop.search.result import Result
 from pop.search.run import Search
 
+_LONG = 200  # a list of so many operators is made again when needed, to save memory
+
 
 class Prover:
     """Each search seeks only plans cheaper than the best so far, which is optimal if it fails."""
@@ -47,10 +49,11 @@ class Prover:
         parents: dict[int, tuple[Cost, int, int]] = {}
         orbits = Orbits(self._symmetry)
         # By cost, states with operators still to apply: a successor takes no memory until its turn.
-        buckets: dict[Cost, list[tuple[int, list[int]]]] = {0: [(init, [-1])]}
+        buckets: dict[Cost, list[tuple[int, Cost, list[int]]]] = {0: [(init, 0, [-1])]}
         queue = [0]
         while queue and (g := heappop(queue)) < space.bound:
-            for parent, numbers in buckets[g]:  # which grows when operators are free
+            for parent, price, stored in buckets[g]:  # which grows when operators are free
+                numbers = stored or [n for n in moves.applicable(parent) if moves.costs[n] == price]
                 children = moves.children(parent, numbers) if parents else [init]
                 run.generated += len(numbers)
                 for number, state in zip(numbers, children, strict=True):
@@ -68,7 +71,7 @@ class Prover:
                         if g + cost not in buckets:
                             buckets[g + cost] = []
                             heappush(queue, g + cost)
-                        buckets[g + cost].append((state, group))
+                        buckets[g + cost].append((state, cost, group if len(group) < _LONG else []))
                     yield work + orbits.work + 4
             del buckets[g]
         return self._verdict(None, "uniform-cost search")

@@ -22,6 +22,7 @@ from pop.model.formulas import (
 )
 
 _MOST_LINKS = 6
+_NEVER = "is not true initially and can never become so"
 
 _Variables: TypeAlias = tuple[Variable, ...]
 
@@ -36,12 +37,10 @@ def why_unreachable(grounder: FormulaGrounder, possible: set[int]) -> str:
         return f"the goal {goal} can never hold"
     links, ending = blockers.chain(goal)
     if not links:
-        return (
-            f"the goal {goal} is unreachable: it is not true initially, and no action achieves it"
-        )
+        return f"the goal {goal} is unreachable: it {ending}"
     if len(links) > _MOST_LINKS:
         links[2 : 3 - _MOST_LINKS] = ["..."]
-    return f"the goal {goal} is unreachable: {'; '.join(links)}, {ending}"
+    return f"the goal {goal} is unreachable: {'; '.join(links)}, which {ending}"
 
 
 class _Blockers:
@@ -62,22 +61,34 @@ class _Blockers:
     def chain(self, goal: Literal) -> tuple[list[str], str]:
         """Clauses "this action needs that", each about an achiever of the last, and an ending."""
         links: list[str] = []
-        seen: set[Formula] = set()
+        places = {_shape(goal): 0}  # how many links lead to each literal
         wanted: Formula = goal
         while isinstance(wanted, Literal):
-            seen.add(wanted)
             blocked = list(self._blocked_achievers(wanted))
             if not blocked:
-                return links, "which is not true initially and can never become so"
+                cause = "" if links else "; no action achieves it"
+                return links, _NEVER + next(self._misfits(wanted), cause)
             # Prefer a cause that leads somewhere new, and names its objects.
-            call, wanted = min(blocked, key=lambda b: (b[1] in seen, len(free_variables(b[1]))))
+            call, wanted = min(
+                blocked, key=lambda b: (_shape(b[1]) in places, len(free_variables(b[1])))
+            )
             links.append(f"{call} needs {wanted}")
-            if wanted in seen:
-                return links, "which is not true initially"
-        return links, "which can never hold"
+            if _shape(wanted) in places:  # a cycle: whatever would achieve it needs it first
+                return links[: places[_shape(wanted)] or None], _NEVER
+            places[_shape(wanted)] = len(links)
+        return links, "can never hold"
+
+    def _misfits(self, literal: Literal) -> Iterator[str]:
+        """Remarks on the actions that would achieve `literal` but for an object's type."""
+        for action, _, binding, misfit in _achievers(self._grounder, literal):
+            if misfit:
+                kind, name = " or ".join(misfit.types), binding[misfit.name]
+                yield f"; {action.name} achieves it only for type {kind}, which {name} is not"
 
     def _blocked_achievers(self, literal: Literal) -> Iterator[tuple[str, Formula]]:
-        for action, effect, binding in _achievers(self._grounder, literal):
+        for action, effect, binding, misfit in _achievers(self._grounder, literal):
+            if misfit:
+                continue
             self._grounder.meter.budget.check()
             free = tuple(v for v in action.parameters + effect.variables if v.name not in binding)
             args = tuple(binding.get(v.name, v.name) for v in action.parameters)
@@ -86,29 +97,27 @@ class _Blockers:
                 yield call_text(action.name, args), blocked
 
 
+def _shape(formula: Formula) -> Formula:
+    """The formula without the names of its variables."""
+    return formula.substitute(dict.fromkeys(free_variables(formula), "?"))
+
+
 def _achievers(
     grounder: FormulaGrounder, goal: Literal
-) -> Iterator[tuple[Action, Effect, dict[str, str]]]:
-    """The effects that may make `goal` true. Its variables stand for any objects."""
+) -> Iterator[tuple[Action, Effect, dict[str, str], Variable | None]]:
+    """The effects that match `goal`, each with a variable whose type rules it out, if any does."""
     task = grounder.database.task
     for action in task.actions:
         for effect in action.effects:
             change = effect.change
-            if not isinstance(change, Literal) or len(change.atom.args) != len(goal.atom.args):
+            if not isinstance(change, Literal) or change.positive != goal.positive:
                 continue
-            pairs = list(zip(change.atom.args, goal.atom.args, strict=True))
-            binding = {
-                term: name for term, name in pairs if is_variable(term) and not is_variable(name)
-            }
-            if (
-                (change.atom.predicate, change.positive) == (goal.atom.predicate, goal.positive)
-                and all(
-                    is_variable(name) or binding.get(term, term) == name for term, name in pairs
-                )
-                and all(
-                    task.is_instance(binding[v.name], v.types)
-                    for v in (*action.parameters, *effect.variables)
-                    if v.name in binding
-                )
-            ):
-                yield action, effect, binding
+            if change.atom.predicate != goal.atom.predicate:
+                continue
+            pairs = zip(change.atom.args, goal.atom.args, strict=True)
+            named = [(term, name) for term, name in pairs if not is_variable(name)]
+            binding = {term: name for term, name in named if is_variable(term)}
+            if all(binding.get(term, term) == name for term, name in named):
+                bound = (v for v in action.parameters + effect.variables if v.name in binding)
+                misfits = (v for v in bound if not task.is_instance(binding[v.name], v.types))
+                yield action, effect, binding, next(misfits, None)

@@ -48,11 +48,11 @@ def ground(task: Task, budget: Budget | None = None, *, prune: bool = True) -> G
         kept, needed = relevant(table, goal, possible, budget)
     else:
         kept, needed = everything(table, goal, possible)
-    facts = _Facts(table, needed)
+    facts = _Facts(table, needed, budget)
     return GroundTask(
         task,
         tuple(map(numbering.literal, facts.numbers)),
-        tuple(facts.operators(kept, budget)),
+        tuple(facts.operators(kept)),
         sum(1 << fact for literal, fact in facts.numbers.items() if literal in initial),
         facts.condition(goal),
     )
@@ -61,12 +61,13 @@ def ground(task: Task, budget: Budget | None = None, *, prune: bool = True) -> G
 class _Facts:
     """Turns literal numbers into facts, and forgets the literals that are not facts."""
 
-    def __init__(self, table: Table, needed: set[int]) -> None:
-        self._table = table
+    def __init__(self, table: Table, needed: set[int], budget: Budget) -> None:
+        self._table, self._budget = table, budget
         self._atoms = {literal >> 1 for literal in needed}
         literals = needed | {2 * atom for atom in self._atoms}
         for beyond in table.beyond.values():  # an effect's condition is there with its negation
             for condition, _ in self._effects(beyond):
+                budget.check()
                 literals.update(x ^ sign for x in mentioned(condition) for sign in (0, 1))
         self.numbers = {literal: fact for fact, literal in enumerate(sorted(literals))}
         numbers = self.numbers
@@ -81,10 +82,10 @@ class _Facts:
         options = tuple(tuple(map(self.condition, d)) for d in condition.disjunctions)
         return Condition(self._same[condition.facts], options)
 
-    def operators(self, kept: list[int], budget: Budget) -> Iterator[Operator]:
+    def operators(self, kept: list[int]) -> Iterator[Operator]:
         table, same, opposite = self._table, self._same.__getitem__, self._opposite.__getitem__
         for start in range(0, len(kept), _BATCH):
-            budget.check()
+            self._budget.check()
             numbers = kept[start : start + _BATCH]
             adds = list(map(table.adds.__getitem__, numbers))
             deletes = list(map(table.deletes.__getitem__, numbers))
@@ -101,7 +102,6 @@ class _Facts:
             batch = list(map(partial(tuple.__new__, Operator), columns))
             for position, number in enumerate(numbers if table.beyond else ()):
                 if number in table.beyond:
-                    budget.check()
                     batch[position] = self._extend(batch[position], table.beyond[number])
             yield from batch
 
@@ -115,6 +115,7 @@ class _Facts:
     def _extend(self, operator: Operator, beyond: Beyond) -> Operator:
         effects = []
         for condition, made in self._effects(beyond):
+            self._budget.check()
             # A condition such as "p or not p" has no negation that could hold.
             unless = negation(condition) or Condition((), ((),))
             when = self.condition(condition), self.condition(unless)

@@ -17,6 +17,7 @@ from pop.grounding.formulas import FormulaGrounder, Quantifier
 from pop.grounding.joins import Row, picker
 from pop.grounding.memo import Memo
 from pop.grounding.task import Condition
+from pop.limits import Budget
 from pop.model.action import Action
 from pop.model.formulas import (
     TRUE,
@@ -54,7 +55,8 @@ class Table:
     equal entries are one object.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self.names: list[str] = []
         self.args: list[Row] = []
         self.pre: list[Literals] = []
@@ -84,6 +86,7 @@ class Table:
         needed = set(pre.facts)
         grouped: dict[Condition, dict[int, None]] = {}
         for condition, literal in effects:
+            self._budget.check()
             rest = assuming(condition, needed.__contains__)
             if rest is not None and literal not in needed:
                 grouped.setdefault(rest, {})[literal] = None
@@ -107,7 +110,7 @@ class Table:
 
 def tabulate(grounder: FormulaGrounder, arguments: Sequence[list[Row]]) -> Table:
     """The table of the task's actions, each applied to its own list of `arguments`."""
-    table = Table()
+    table = Table(grounder.meter.budget)
     distinct = Memo(_distinct)
     for action, rows in zip(grounder.database.task.actions, arguments, strict=True):
         schema = _Schema(grounder, action, distinct)
@@ -224,6 +227,7 @@ class _Schema:
         extra = grounder.condition(self._other_pre, binding)
         changes = table.changes(number)
         for quantifier, formula, literals in self._other_effects if extra else ():
+            grounder.meter.budget.check()
             for values in quantifier.bindings(binding, grounder.meter):
                 if condition := grounder.condition(formula, values):
                     made = (grounder.numbering.number(literal, values) for literal in literals)

@@ -77,11 +77,11 @@ def simplify(table: Table, possible: set[int], budget: Budget) -> None:
             table.disable(number)
     for number, (disjunctions, _) in list(table.beyond.items()):
         budget.check()
-        changes = [
+        changes = (
             (rest, literal)
             for condition, literal in table.changes(number)
             if (rest := assuming(condition, is_static)) and literal in possible
-        ]
+        )
         table.assume(number, assuming(Condition((), disjunctions), is_static), changes)
 
 
@@ -119,8 +119,10 @@ def relevant(
         for number in filter(table.beyond.__contains__, fresh):
             wanted.update(mentioned(Condition((), table.beyond[number].disjunctions)))
         for _, condition in triggers[literal]:
+            budget.check()
             wanted.update(mentioned(condition))
         for _, condition in triggers[literal ^ 1]:  # a plan may have to keep this from firing
+            budget.check()
             wanted.update(other ^ 1 for other in mentioned(condition))
         agenda |= wanted - needed
     return sorted(kept), needed

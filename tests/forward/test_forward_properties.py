@@ -5,7 +5,7 @@ import random
 import pytest
 
 from pop.flexibility import verify
-from pop.forward import engine
+from pop.forward import engine, optimal
 from pop.forward.deordering import Deordering
 from pop.forward.elimination import eliminate
 from pop.forward.improvement import Improvement
@@ -35,16 +35,16 @@ def spaces(kind):
 
 @pytest.mark.parametrize("kind", [*KINDS, "counters"])
 @pytest.mark.parametrize("name", ["forward", "auto"])
-@pytest.mark.parametrize("optimal", [False, True])
-def test_verdict_and_cost(kind, name, optimal, monkeypatch):
+@pytest.mark.parametrize("exact", [False, True])
+def test_verdict_and_cost(kind, name, exact, monkeypatch):
     monkeypatch.setattr(engine, "_MOST_IMPROVEMENT", 2000)
     for task in tasks(kind):
-        result, least = solve(task, name, optimal=optimal), least_cost(task)
+        result, least = solve(task, name, optimal=exact), least_cost(task)
         if least is None:
             assert result.status is Status.UNSOLVABLE
             assert result.reason
             continue
-        assert result.optimal or not optimal
+        assert result.optimal or not exact
         assert result.plan.cost == least or not result.optimal
         assert verify(result.plan).valid
 
@@ -64,7 +64,8 @@ def test_transitions_agree_with_the_plain_definition(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("name", ["landmark_cut", "uniform_cost"])
-def test_each_optimal_search_alone(kind, name):
+def test_each_optimal_search_alone(kind, name, monkeypatch):
+    monkeypatch.setattr(optimal, "_LONG", 3)
     for task, space in spaces(kind):
         result = finish(getattr(Prover(space), name)())
         assert (space.bound if result.optimal else None) == least_cost(task)

@@ -1,11 +1,13 @@
 """Grounding on tasks made to show one thing each."""
 
 import pytest
+from attrs import evolve
 
 from pop import Action, Task
 from pop.domains import blocks, load
 from pop.grounding import TooLarge, Unreachable, ground, mutexes, size
 from pop.limits import Budget, LimitReached
+from pop.model.formulas import Variable
 
 
 def names(things):
@@ -61,8 +63,25 @@ def test_the_reason_follows_blocked_preconditions_to_their_cause():
 def test_the_reason_ends_at_a_cycle_and_stays_short():
     ring = [Action(f"a{i}", pre=f"p{(i + 1) % 30}", eff=f"p{i}") for i in range(30)]
     text = reason(ring, "", "p0")
-    assert text.endswith("a29 needs p0, which is not true initially")
+    assert text.endswith("a29 needs p0, which is not true initially and can never become so")
     assert text.count("needs") == 5
+
+
+def test_the_reason_does_not_go_round_a_cycle_twice():
+    steps = [
+        Action("water", pre="at(garden)", eff="wet"),
+        Action("go(?x, ?y)", pre="at(?x)", eff="at(?y), ~at(?x)"),
+    ]
+    assert reason(steps, "", "wet").count("go(") == 1
+
+
+def test_the_reason_names_a_type_that_an_object_lacks():
+    pour = Action("pour(?x: plant)", eff="wet(?x)")
+    objects = {"rose": ("plant",), "fern": ("object",)}
+    task = Task([pour], init="", goal="wet(fern)", objects=objects, types={"plant": ("object",)})
+    task = evolve(task, predicates={"wet": (Variable("?x"),)})
+    with pytest.raises(Unreachable, match="only for type plant, which fern is not"):
+        ground(task)
 
 
 def test_a_task_past_a_limit_is_refused(monkeypatch):
