@@ -41,7 +41,7 @@ class Draft:
     def empty(cls, task: Task, lifted: bool = False, inference: Inference = PLAIN) -> Draft:
         """The plan with only Start and Finish. By default every threat is left to the user."""
         budget = Budget()
-        encoding = encode(task, budget) if task.has_counters else None
+        encoding = encode(task, budget, lifted) if task.has_counters else None
         run = Run(encoding.task if encoding else task, Options(inference=inference), budget)
         space: PlanSpace[Any, Any, Any]
         try:
@@ -52,7 +52,8 @@ class Draft:
             else:
                 space = ground_space(run)
         except Unreachable as proof:
-            raise PopError(f"no plan exists: {proof}") from proof
+            reason = encoding.why_unreachable(str(proof), budget) if encoding else proof
+            raise PopError(f"no plan exists: {reason}") from proof
         return cls(space, space.root(), encoding)
 
     @cached_property

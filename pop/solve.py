@@ -11,7 +11,7 @@ from pop.grounding import Unreachable
 from pop.limits import DEFAULT_MEMORY_LIMIT, Budget, LimitReached
 from pop.model.task import Task
 from pop.plans.plan import PartialPlan
-from pop.search.events import Event, Generated, Listener, Visited
+from pop.search.events import DeadEnd, Event, Generated, Listener, Note, Visited
 from pop.search.options import PLAIN, Options
 from pop.search.result import Result, Status
 from pop.search.run import Run, Search, finish
@@ -145,14 +145,18 @@ def _search(engine: str, run: Run) -> Result:
 
     from pop.counters import encode
 
-    encoding = encode(run.task, run.budget)
+    encoding = encode(run.task, run.budget, run.options.lifted)
     run.task = encoding.task
     if run.options.start is not None:
         start = encoding.encode_plan(run.options.start, lifted=run.options.lifted)
         run.options = evolve(run.options, start=start)
     if listener := run.listener:
         run.listener = lambda event: listener(_decoded(encoding, event))
-    result = finish(search(run))
+    try:
+        result = finish(search(run))
+    except Unreachable as proof:
+        raise Unreachable(encoding.why_unreachable(str(proof), run.budget)) from None
+    result = evolve(result, reason=encoding.decode_text(result.reason))
     return result if result.plan is None else evolve(result, plan=encoding.decode(result.plan))
 
 
@@ -161,11 +165,21 @@ def _decoded(encoding: "Encoding", event: Event) -> Event:
     part = encoding.decode_part
     if isinstance(event, Generated):
         plan, repair = encoding.decode(event.plan), event.repair and part(event.repair)
-        return evolve(event, plan=plan, repair=repair, forced=tuple(map(part, event.forced)))
+        return evolve(
+            event,
+            plan=plan,
+            repair=repair,
+            note=encoding.decode_text(event.note),
+            forced=tuple(map(part, event.forced)),
+        )
     if isinstance(event, Visited):
         flaws, choices = tuple(map(part, event.flaws)), tuple(map(part, event.choices))
         return Visited(event.node, flaws, part(event.flaw), choices)
-    return event
+    if isinstance(event, DeadEnd):
+        return evolve(event, reason=encoding.decode_text(event.reason))
+    return (
+        evolve(event, text=encoding.decode_text(event.text)) if isinstance(event, Note) else event
+    )
 
 
 def _check(task: Task, plan: PartialPlan, engine: str) -> None:

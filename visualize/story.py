@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 from pop.model.formulas import Literal
 from pop.plans import describe
-from pop.plans.parts import Danger, Flaw, OpenCondition, Repair, RepairKind
+from pop.plans.knowledge import target, undoing
+from pop.plans.parts import Danger, Flaw, OpenCondition, Ordering, Reason, Repair, RepairKind
 from pop.plans.plan import PartialPlan
 from pop.search.events import DeadEnd, Event, Generated, Note, StopListening, Visited
 
@@ -45,7 +46,21 @@ def consequences(node: Node, parent: Node | None) -> Iterator[str]:
     if parent and (bindings := new_bindings(node.plan, parent.plan)):
         yield f"Bindings: {'; '.join(bindings)}"
     for ordering in node.forced:
-        yield f"Forced: {describe(node.plan, ordering)}"
+        text = describe(node.plan, ordering)
+        if _only_excludes(node.plan, ordering):
+            text = text.replace(" threatens ", " cannot run beside ", 1)
+        yield f"Forced: {text}"
+
+
+def _only_excludes(plan: PartialPlan, ordering: Ordering) -> bool:
+    """Whether the step that an ordering keeps off a link has no effect that undoes its literal."""
+    if ordering.link is None:
+        return False
+    step = plan.step(ordering.before if ordering.reason is Reason.DEMOTION else ordering.after)
+    harm = undoing(ordering.link.literal)
+    return all(
+        target(each) != harm for each in plan.task.instantiate(step.action, step.args).effects
+    )
 
 
 def origin(node: Node) -> str:

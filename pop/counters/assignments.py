@@ -75,6 +75,15 @@ def _updates(action: Action) -> list[tuple[Effect, Update]]:
     return [(each, each.change) for each in action.effects if isinstance(each.change, Update)]
 
 
+def functions_read(action: Action) -> set[str]:
+    """Those on whose values it depends whether the action can be taken, and what it does."""
+    formulas = (action.precondition, *(effect.condition for effect in action.effects))
+    read = [fluent for formula in formulas for fluent in fluents_compared(formula)]
+    for _, update in _updates(action):
+        read += [*fluents_in(update.amount), *[update.fluent] * (update.operator != ":=")]
+    return {fluent.name for fluent in read}
+
+
 def find_tallies(task: Task) -> set[str]:
     """The functions that are only added to and never read. Their values matter to no plan."""
     names: set[str] = set()

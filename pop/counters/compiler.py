@@ -14,6 +14,7 @@ from pop.counters.assignments import Assignment, Plain, provided
 from pop.counters.ranges import Ranges
 from pop.counters.values import defined, fluents_compared, value_name
 from pop.counters.vocabulary import Vocabulary, retyped, value_variable
+from pop.counters.wording import Wording
 from pop.limits import Budget
 from pop.model.action import Action
 from pop.model.effects import Effect
@@ -41,6 +42,8 @@ from pop.model.task import Task
 # are read by quantifiers and written by conditional effects, which only add up.
 _MAX_INSTANCES = 10_000
 
+_RESULT = Fluent("<result>")  # stands for the last column in the wording of a computation's table
+
 
 class Compiler:
     """Builds `task` once.
@@ -49,13 +52,19 @@ class Compiler:
     `auxiliary`: they are static, and mean nothing to a user.
     """
 
-    def __init__(self, source: Task, actions: list[Plain], ranges: Ranges, budget: Budget) -> None:
+    def __init__(
+        self, source: Task, actions: list[Plain], ranges: Ranges, budget: Budget, lifted: bool
+    ) -> None:
+        self._lifted = lifted
         self._counters = {each.counter.name for plain in actions for each in plain.assignments}
         self._words = words = Vocabulary(source, self._counters, ranges, budget)
         self._taken = str(source.goal)  # a text that holds every variable's name in scope
         goal = self._formula(source.goal, {})
         self.task = words.task(tuple(map(self._action, actions)), goal)
         self.stated = {words.predicates[name]: name for name in self._counters}
+        self.wording = Wording(
+            source, self.task, {p: name for name, p in words.predicates.items()}, words.meanings
+        )
         self.auxiliary = frozenset(self.task.predicates) - {*source.predicates, *self.stated}
 
     def _action(self, plain: Plain) -> Action:
@@ -75,8 +84,10 @@ class Compiler:
                 new, results, table = self._result(each, known)
                 parameters += results
                 needs.append(table)
-                old = self._words.states(each.counter, known[each.counter].name)
-                effects += [Effect(old.negated()), Effect(self._words.states(each.counter, new))]
+                any_old = self._fresh([each.counter], known)  # if it is not read, all values go
+                old = self._words.states(each.counter, (known | any_old)[each.counter].name)
+                effects.append(Effect(old.negated(), TRUE, tuple(any_old.values())))
+                effects.append(Effect(self._words.states(each.counter, new)))
             else:
                 has_value = provided(each.condition, each.variables, defined(each.value))
                 needs.append(self._formula(has_value, known))
@@ -137,7 +148,13 @@ class Compiler:
         result = self._variable(name, "new-")
         columns = [*(fluent.name for fluent in inputs), name]
         terms = [*(known[fluent].name for fluent in inputs), result.name]
-        return result.name, [result], self._words.table(columns, rows, terms)
+        return (
+            result.name,
+            [result],
+            self._words.table(
+                columns, rows, terms, Comparison("=", _RESULT, assignment.value), [*inputs, _RESULT]
+            ),
+        )
 
     def _formula(self, formula: Formula, known: Mapping[Fluent, Variable]) -> Formula:
         if isinstance(formula, Literal):
@@ -158,7 +175,9 @@ class Compiler:
             return TRUE if rows else FALSE
         fresh = self._fresh(inputs, known)
         terms = [{**known, **fresh}[fluent].name for fluent in inputs]
-        table = self._words.table([fluent.name for fluent in inputs], rows, terms)
+        table = self._words.table(
+            [fluent.name for fluent in inputs], rows, terms, comparison, inputs
+        )
         if comparison.or_undefined:  # undefined values make it true, so they need their atoms
             for fluent in inputs:
                 self._words.state_undefined(fluent.name)
@@ -174,7 +193,8 @@ class Compiler:
         ]
 
     def _involved(self, assignment: Assignment) -> list[Fluent]:
-        return self._varying([assignment.counter, *fluents_in(assignment.value)])
+        """What it reads. Lifted search also reads the value to replace, which spares it threats."""
+        return self._varying([*[assignment.counter] * self._lifted, *fluents_in(assignment.value)])
 
     def _changes(self, comparison: Comparison) -> bool:
         return any(fluent.name in self._counters for fluent in fluents_compared(comparison))

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
 from attrs import evolve, frozen
 
-from pop.counters.assignments import plain_actions
+from pop.counters.assignments import functions_read, plain_actions
 from pop.counters.compiler import Compiler
 from pop.counters.exploration import explore_ranges
 from pop.counters.ranges import OutOfRange, estimate_ranges
+from pop.counters.reasons import why_unreachable
+from pop.counters.wording import Wording
 from pop.errors import PopError
-from pop.flexibility import eog
-from pop.limits import Budget
+from pop.flexibility import eog, tighten
+from pop.grounding import TooLarge
+from pop.limits import Budget, LimitReached
 from pop.model.formulas import (
     TRUE,
     And,
@@ -22,7 +26,6 @@ from pop.model.formulas import (
     Formula,
     Literal,
     Or,
-    call_text,
     conjunction,
     conjuncts,
     disjunction,
@@ -31,12 +34,10 @@ from pop.model.formulas import (
 )
 from pop.model.task import Task
 from pop.plans.bindings import Bindings
-from pop.plans.parts import Link, OpenCondition, Ordering, Repair, Step, Threat
+from pop.plans.parts import FINISH, Link, OpenCondition, Ordering, Repair, RepairKind, Step, Threat
 from pop.plans.plan import PartialPlan
 
 Part = TypeVar("Part", bound=OpenCondition | Threat | Repair | Ordering)
-
-_CALL = re.compile(r"(~?)([^\s(),~]+)\(([^()]*)\)")
 
 
 @frozen(slots=False)
@@ -47,6 +48,7 @@ class Encoding:
     task: Task
     _stated: Mapping[str, str]  # for each predicate that states a counter's value, the counter
     _auxiliary: frozenset[str]  # the predicates of tables, and of values that never change
+    _wording: Wording
 
     def decode(self, plan: PartialPlan) -> PartialPlan:
         """A plan for `task`, finished or not, as a plan for `source`."""
@@ -59,7 +61,13 @@ class Encoding:
         decoded = PartialPlan(self.source, steps, orderings, links, still_open)
         if self._needs_new_links(plan, decoded):
             return eog(self.source, decoded.calls())
-        return evolve(decoded, bindings=self._bindings(plan, decoded))
+        decoded = evolve(decoded, bindings=self._bindings(plan, decoded))
+        read = tuple(link for link in links if self._is_read(link, decoded))
+        if len(read) == len(links) or plan.open_conditions or plan.has_variables or plan.threats:
+            return decoded
+        looser = tighten(evolve(decoded, links=read))
+        # Other objects for the free variables may need the orderings that went.
+        return looser if looser.flex == decoded.flex else evolve(looser, bindings=Bindings())
 
     def decode_part(self, part: Part) -> Part:
         """A flaw, repair or ordering of a plan for `task`, as it is in the decoded plan."""
@@ -67,11 +75,23 @@ class Encoding:
         if isinstance(part, OpenCondition):
             changes = {"condition": self._decoded_formula(part.condition)}
         elif isinstance(part, Repair):
-            text = _CALL.sub(self._decoded_call, part.text)
+            text = self._wording.text(part.text, readings=part.kind is RepairKind.NEW_STEP)
             changes = {"flaw": self.decode_part(part.flaw), "text": text}
         elif part.link is not None:
             changes = {"link": self._decoded_link(part.link)}
         return evolve(part, **changes)
+
+    def decode_text(self, text: str) -> str:
+        """A reason or a note about `task`, in the words of `source`."""
+        return self._wording.text(text)
+
+    def why_unreachable(self, reason: str, budget: Budget) -> str:
+        """The reason why `source` has no plan, given an engine's reason why `task` has none."""
+        with suppress(TooLarge, LimitReached):  # the proof stands without the better words
+            found = why_unreachable(self.source, self.task, self._decoded_literal, budget)
+            if found or not re.search(r"\bfalse\b", reason):  # which no user wrote
+                return found or self.decode_text(reason)
+        return "no reachable state meets the goal"
 
     def encode_plan(self, plan: PartialPlan, lifted: bool = False) -> PartialPlan:
         """A plan for `source` as a plan for `task`. Its links say which values the steps read.
@@ -106,6 +126,13 @@ class Encoding:
             not each.literal.positive and each.literal.atom.counter for each in decoded.links
         )
         return bool(vague or decoded.threats) and not plan.threats
+
+    def _is_read(self, link: Link, plan: PartialPlan) -> bool:
+        """False for a link that only carries a counter's value to a step that replaces it."""
+        counter = link.literal.atom.counter
+        if counter is None or link.consumer == FINISH:
+            return True
+        return counter.name in functions_read(self.source.action(plan.step(link.consumer).action))
 
     def _encoded_literal(self, literal: Literal) -> Literal:
         counter = literal.atom.counter
@@ -181,30 +208,27 @@ class Encoding:
             return TRUE if auxiliary else self._decoded_literal(formula)
         if not isinstance(formula, And | Or):
             return formula
-        join = conjunction if isinstance(formula, And) else disjunction
-        return join(map(self._decoded_formula, formula.parts))
-
-    def _decoded_call(self, call: re.Match[str]) -> str:
-        """A step or a literal in a repair's text."""
-        sign, name, args = call[1], call[2], tuple(call[3].split(", "))
-        if name in self._stated:
-            return str(self._decoded_literal(Literal(Atom(name, args), positive=not sign)))
-        shown, total = self._arities.get(name, (0, -1))
-        return sign + call_text(name, args[:shown]) if total == len(args) else call[0]
+        parts = [self._decoded_formula(part) for part in formula.parts]
+        if isinstance(formula, And):
+            return conjunction(parts)
+        return disjunction([part for part in parts if part != TRUE] or parts)
 
 
-def encode(task: Task, budget: Budget | None = None) -> Encoding:
-    """Compile a task's counters away. Raises `UnsupportedError` if they have too many values."""
+def encode(task: Task, budget: Budget | None = None, lifted: bool = False) -> Encoding:
+    """Compile a task's counters away. Raises `UnsupportedError` if they have too many values.
+
+    Every engine can plan for the result, which `lifted` only shapes to suit lifted search.
+    """
     budget = budget or Budget()
     actions = plain_actions(task, budget)
     try:
-        compiler = Compiler(task, actions, estimate_ranges(task, actions, budget), budget)
+        compiler = Compiler(task, actions, estimate_ranges(task, actions, budget), budget, lifted)
     except OutOfRange:  # the estimate may be far too wide
         ranges = explore_ranges(task, budget)
         if ranges is None:
             raise
-        compiler = Compiler(task, actions, ranges, budget)
-    return Encoding(task, compiler.task, compiler.stated, compiler.auxiliary)
+        compiler = Compiler(task, actions, ranges, budget, lifted)
+    return Encoding(task, compiler.task, compiler.stated, compiler.auxiliary, compiler.wording)
 
 
 def _deduce(pattern: Literal, known: list[Literal], values: dict[str, str]) -> bool:

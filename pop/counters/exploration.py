@@ -58,7 +58,7 @@ def _explore(task: Task, allowance: _Allowance) -> Ranges:
                 allowance.work += effort
                 values = {f: value for f, value in change.values.items() if f.name not in tallies}
                 for fluent, value in values.items():
-                    admit(ranges[fluent.name], value, fluent.name)
+                    admit(ranges[fluent.name], value, fluent.name, action.name)
                 after = change._replace(values=values).after(state)
                 if after not in seen:
                     seen.add(after)

@@ -45,16 +45,18 @@ def initial_ranges(task: Task) -> dict[str, dict[Number, None]]:
     return ranges
 
 
-def admit(values: dict[Number, None], value: Number, function: str) -> None:
+def admit(values: dict[Number, None], value: Number, function: str, action: str) -> None:
     """Add a value to a function's range, if the limits allow."""
     if value in values:
         return
     too_long = max(abs(value.numerator), value.denominator) >= 10**MAX_DIGITS
     if too_long or len(values) >= MAX_VALUES:
         limit = f"{MAX_DIGITS} digits" if too_long else f"{MAX_VALUES:,} values"
+        trend = "raising" if all(value > each for each in values) else "changing"
+        trend = "lowering" if all(value < each for each in values) else trend
         raise OutOfRange(
-            f"the counter '{function}' cannot be shown to stay within the limit of {limit}; "
-            "bound it with a precondition on the actions that change it"
+            f"the counter '{function}' cannot be shown to stay within the limit of {limit}: "
+            f"the action '{action}' keeps {trend} it; bound it with a precondition there"
         )
     values[value] = None
 
@@ -71,6 +73,7 @@ def too_many_combinations(fluents: list[Fluent]) -> OutOfRange:
 class _Rule:
     """An assignment, the comparisons that guard what it reads, and how far it has been applied."""
 
+    action: str
     function: str
     bounds: Bounds  # which no reachable state exceeds
     value: Expression
@@ -141,13 +144,18 @@ def _rule(plain: Plain, assignment: Assignment, bounds: Bounds) -> _Rule:
     ]
     fluents = [*fluents_in(assignment.value), *(f for g in guards for f in fluents_compared(g))]
     return _Rule(
-        assignment.counter.name, bounds, assignment.value, guards, list(dict.fromkeys(fluents))
+        plain.action.name,
+        assignment.counter.name,
+        bounds,
+        assignment.value,
+        guards,
+        list(dict.fromkeys(fluents)),
     )
 
 
 def _apply(rules: list[_Rule], ranges: dict[str, dict[Number, None]], budget: Budget) -> bool:
     """Apply each rule once to the present ranges, and say whether any grew."""
-    found: dict[tuple[str, Number], None] = {}
+    found: dict[tuple[str, Number], str] = {}
     for rule in rules:
         for reading in rule.fresh_readings(ranges):
             budget.check()
@@ -156,9 +164,9 @@ def _apply(rules: list[_Rule], ranges: dict[str, dict[Number, None]], budget: Bu
                 if value is None or not rule.bounds[0] <= value <= rule.bounds[1]:
                     continue
                 if value not in ranges[rule.function]:
-                    found[rule.function, value] = None
-    for function, value in found:
-        admit(ranges[function], value, function)
+                    found[rule.function, value] = rule.action
+    for (function, value), action in found.items():
+        admit(ranges[function], value, function, action)
     return bool(found)
 
 

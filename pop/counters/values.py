@@ -1,6 +1,7 @@
 """Values that may be undefined, and conditions on them."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
 from typing import TypeAlias
 
 from pop.model.formulas import (
@@ -12,6 +13,7 @@ from pop.model.formulas import (
     fluents_in,
     leaves,
 )
+from pop.model.numbers import exact
 
 Value: TypeAlias = Number | None  # `None` is undefined
 Reading: TypeAlias = Mapping[Fluent, Number]  # the values of those fluents that have one
@@ -36,3 +38,7 @@ def fluents_compared(formula: Formula) -> Iterator[Fluent]:
 def value_name(value: Value) -> str:
     """The name of the object that stands for a value."""
     return "undefined" if value is None else str(value)
+
+
+def named_value(name: str) -> Value:
+    return None if name == value_name(None) else exact(Fraction(name))

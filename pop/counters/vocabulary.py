@@ -12,6 +12,7 @@ from pop.model.formulas import (
     FALSE,
     OBJECT,
     Atom,
+    Comparison,
     Fluent,
     Formula,
     Literal,
@@ -36,6 +37,7 @@ class Vocabulary:
         }
         taken = {*source.predicates, *source.functions, *(each.name for each in source.actions)}
         self.predicates = {name: fresh_name(f"{name}-value", taken) for name in source.functions}
+        self.meanings: dict[str, tuple[Comparison, list[Fluent]]] = {}  # of the tables
         self._counters = counters
         self._budget = budget
         self._used: dict[str, bool] = {}  # the functions with atoms: do undefined ones get any?
@@ -65,12 +67,23 @@ class Vocabulary:
             found.append((reading, tuple(map(value_name, row))))
         return found
 
-    def table(self, functions: list[str], rows: list[_Row], terms: list[str]) -> Formula:
-        """The condition that the terms, which are values of these functions, are among the rows."""
+    def table(
+        self,
+        functions: list[str],
+        rows: list[_Row],
+        terms: list[str],
+        meaning: Comparison,
+        columns: list[Fluent],
+    ) -> Formula:
+        """The condition that the terms, which are values of these functions, are among the rows.
+
+        For people, `meaning` says the same of the fluents in `columns`.
+        """
         if not rows:
             return FALSE
         name = f"<table-{len(self._tables)}>"
         name = self._tables.setdefault((tuple(functions), tuple(rows)), name)
+        self.meanings.setdefault(name, (meaning, columns))
         return Literal(Atom(name, tuple(terms)))
 
     def choices(self, table: Formula, variables: set[str]) -> Iterator[dict[str, str]]:

@@ -110,8 +110,11 @@ class Names:
         return parts.Repair(self.flaw(flaw), repair.kind, text)
 
     def impasse(self, link: Link, step: int) -> str:
+        threat = self.flaw(Threat(link, step))
+        excludes = isinstance(threat, parts.Threat) and threat.danger is Danger.EXCLUDES
         return (
-            f"{self._name(step)} threatens {self._literal(link[1])}, "
+            f"{self._name(step)} {'cannot run beside' if excludes else 'threatens'} "
+            f"{self._literal(link[1])}, "
             f"and can go neither before {self._name(link[0])} nor after {self._name(link[2])}"
         )
 

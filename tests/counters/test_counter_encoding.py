@@ -28,9 +28,9 @@ from pop.simulator import holds, initial_state, successors
 from tests.support import random_task
 
 
-def assert_same_transitions(task, most_states=60):
+def assert_same_transitions(task, most_states=60, lifted=False):
     """Walk both state spaces in step."""
-    plain, tallies = encode(task).task, find_tallies(task)
+    plain, tallies = encode(task, lifted=lifted).task, find_tallies(task)
     assert not plain.has_counters
     pairs = [(initial_state(task), initial_state(plain))]
     seen = {pairs[0][1]}
@@ -108,4 +108,4 @@ def test_random_tasks_keep_their_transitions(seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_awkward_updates_keep_their_transitions(seed):
-    assert_same_transitions(awkward_task(Random(seed)), most_states=5)
+    assert_same_transitions(awkward_task(Random(seed)), most_states=5, lifted=seed % 2)

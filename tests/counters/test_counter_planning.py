@@ -82,7 +82,10 @@ def test_traces_speak_of_the_task_with_counters(lifted):
     solve(TRIP, "pocl", lifted=lifted, listener=events.append)
     visits = [event for event in events if isinstance(event, Visited)]
     texts = [repair.text for visit in visits for repair in visit.choices]
-    assert "add the step drive(b, c)" in texts or "add the step drive(?a#2, c)" in texts
+    assert any(
+        text.startswith(("add the step drive(b, c)", "add the step drive(?a#2, c)"))
+        for text in texts
+    )
     assert not any("table" in repr(visit) or "-value" in repr(visit) for visit in visits)
 
 
