@@ -1,6 +1,11 @@
 """From the end of the flaw-repair loop to a result."""
 
+from attrs import evolve
+
 from pop.flexibility import tighten
+from pop.limits import Budget
+from pop.plans.parts import Reason
+from pop.plans.plan import PartialPlan
 from pop.pocl.loop import Strategy, refine_plans
 from pop.pocl.space import F, N, PlanSpace, R
 from pop.search.result import Result, Status
@@ -20,7 +25,7 @@ def complete_search(
     root = space.root() if start is None else space.load(start)
     found = None if root is None else (yield from refine_plans(space, root, strategy, run))
     if found is not None:
-        plan = tighten(space.export(found))
+        plan = _tidied(space.export(found), run.budget)
         # A cheaper plan may well exist that does not refine the given one.
         optimal = optimal and start is None
         return Result(Status.SOLVED, ENGINE, plan, optimal=optimal, strategy=strategy.name)
@@ -29,3 +34,11 @@ def complete_search(
     else:
         status, reason = Status.GAVE_UP, "the given plan cannot be completed, though another may"
     return Result(status, ENGINE, reason=reason, strategy=strategy.name)
+
+
+def _tidied(plan: PartialPlan, budget: Budget) -> PartialPlan:
+    """The plan with only the orderings that its links need, and those that its author asked for."""
+    tight = tighten(plan, budget)
+    given = (each for each in plan.orderings if each.reason is Reason.GIVEN)
+    asked = [each for each in given if not tight.precedes(each.before, each.after)]
+    return evolve(tight, orderings=(*tight.orderings, *asked))

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from attrs import evolve
 
-from pop import Action, Interrupted, PopError, Task, domains, solve
+from pop import Action, Interrupted, Ordering, PartialPlan, PopError, Step, Task, domains, solve
 from pop.search.events import StopListening
 from pop.search.options import PLAIN
 from pop.search.result import Status
@@ -56,6 +56,15 @@ def test_a_given_plan_that_cannot_be_completed_proves_nothing():
     plan = solve(task).plan
     wasteful = evolve(plan, steps=(*plan.steps, evolve(plan.steps[0], id=9)))
     assert solve(task, start=wasteful).status is Status.GAVE_UP
+
+
+@pytest.mark.parametrize("lifted", [False, True])
+def test_a_given_plan_keeps_the_orderings_of_its_author(lifted):
+    task = domains.load("socks-and-shoes")
+    socks = Step(2, "left-sock"), Step(3, "right-sock")
+    plan = solve(task, start=PartialPlan(task, socks, (Ordering(3, 2),)), lifted=lifted).plan
+    assert len(plan.steps) == 4
+    assert plan.precedes("right-sock", "left-sock")
 
 
 @pytest.mark.parametrize(
