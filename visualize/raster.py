@@ -60,12 +60,12 @@ def _font(text: Text) -> str:
 
 
 @cache
-def _font_scale() -> float:
+def _font_scale(bold: bool) -> float:
     """Where none of our fonts is installed, text must shrink to fit, as its stand-in is wider."""
-    sample = Text(0, 0, "load-truck(package1, depot) protects clear(b)", 100)
+    sample = Text(0, 0, "load-truck(package1, depot) protects clear(b)", 100, bold=bold)
     node = f'n [shape=plain fontname="{_font(sample)}" fontsize=100 label="{sample.text}"]'
     half = place([f"graph {{ {node} }}"])[0]["n"]
-    return min(1, 1.02 * text_width(sample.text, sample.size) / (2 * half))
+    return min(1, 1.02 * text_width(sample.text, sample.size, bold) / (2 * half))
 
 
 def _node(text: Text, scene: Scene) -> str:
@@ -76,6 +76,6 @@ def _node(text: Text, scene: Scene) -> str:
     end = "" if text.centered else "\\l"
     return (
         f'pos="{number(x)},{number(y)}" width={width / 72:.3f} label="{label}{end}"'
-        f' fontname="{_font(text)}" fontsize={number(text.size * _font_scale())}'
+        f' fontname="{_font(text)}" fontsize={number(text.size * _font_scale(text.bold))}'
         f' fontcolor="{text.color}"'
     )

@@ -2,6 +2,7 @@
 
 from html import escape
 
+from .metrics import text_width
 from .scene import Box, Group, Path, Scene, Shape, Text, number
 from .style import WHITE, Pen
 
@@ -55,4 +56,7 @@ def _text(text: Text) -> str:
     font = f'font-size="{text.size}" fill="{text.color}"'
     font += ' font-weight="bold"' * text.bold + ' font-style="italic"' * text.italic
     font += ' text-anchor="middle"' * text.centered
+    if text.text.isascii():  # its width is known, and a reader's stand-in font may be wider
+        width = number(text_width(text.text, text.size, text.bold))
+        font += f' textLength="{width}" lengthAdjust="spacingAndGlyphs"'
     return f'<text x="{number(text.x)}" y="{number(text.y)}" {font}>{escape(text.text)}</text>'

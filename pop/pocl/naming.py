@@ -24,7 +24,8 @@ def name_plan(ground: GroundTask, node: Node) -> PartialPlan:
     orderings = (*causal.values(), *name_protections(ground, node))
     for step in (*ids, FINISH):
         links += _static_links(ground, node, step)
-    unmet = tuple(_name_condition(ground, flaw) for flaw in (*node.open, *node.choices))
+    flaws: list[Open | Choice] = [*node.open, *node.choices]
+    unmet = tuple(_name_condition(ground, flaw) for flaw in flaws)
     return PartialPlan(ground.source, steps, orderings, tuple(links), unmet)
 
 
