@@ -26,6 +26,7 @@ class Mending:
         self.timeline, self.catalogue, self.rng = timeline, timeline.catalogue, rng
         self.may_move = may_move
         self.edits: list[Edit] = []
+        self.trials = 0  # edits that were weighed
         self._locks: dict[int, int] = {}  # by step
 
     def apply(self, edit: Edit) -> None:
@@ -39,6 +40,7 @@ class Mending:
             self.timeline.replace(new, old)
 
     def apply_best(self, edits: list[Edit]) -> bool:
+        self.trials += len(edits)
         if len(edits) > 1:
             added, noise = self.timeline.flaws_added, self.rng.random
             edits = [min(edits, key=lambda edit: added(edit[0], edit[1]) + NOISE * noise())]

@@ -7,7 +7,7 @@ object for another in a run of steps, mend what that breaks, and count EOG's ord
 from collections import defaultdict
 from collections.abc import Iterator
 from heapq import heappop, heappush
-from math import log
+from math import inf, log
 from random import Random
 
 from pop.flexibility.generalization import InvalidPlanError, generalize, replay
@@ -22,6 +22,7 @@ PATIENCE = 300  # attempts without a better plan, for each step
 MOST_PATIENCE = 15_000
 TEMPERATURE = 0.1  # in ordered pairs, for each step
 RESHUFFLE = 20  # attempts between new linearisations
+PARTS = 4  # of an allowance
 
 Kind = tuple[str, int, str]  # an action, one of its parameters, and how far a change to it goes
 _REACHES = ("step", "run", "rest", "exchange")
@@ -43,19 +44,27 @@ class Rebinding:
             for reach in _REACHES
             if len(objects) > 1
         ]
+        self._work = 0
         # Attempts go where they have paid before.
         self._rewards, self._tries = [1.0] * len(self._kinds), [1.0] * len(self._kinds)
 
-    def run(self) -> Iterator[list[Step]]:
-        """Yield ever looser sequences, until a long run of attempts has found none."""
+    def run(self, allowance: float = inf) -> Iterator[list[Step]]:
+        """Yield ever looser sequences, until a long run of attempts has found none.
+
+        Of an `allowance` of work, in rough microseconds, each gain frees a further part.
+        """
         best, idle, size = self.plan.order.ordered_pairs, 0, len(self.plan.steps)
+        granted = allowance / PARTS
         while self._kinds and best and idle < min(PATIENCE * size, MOST_PATIENCE):
             weights = [r / t for r, t in zip(self._rewards, self._tries, strict=True)]
             for index in self._rng.choices(range(len(weights)), weights, k=RESHUFFLE):
                 self._budget.check()
+                if self._work > granted:
+                    return
                 idle += 1
                 if (pairs := self._attempt(index)) is not None and pairs < best:
                     best, idle = pairs, 0
+                    granted = min(self._work + allowance / PARTS, allowance)
                     yield self._steps()
             self._reshuffle()
 
@@ -69,6 +78,8 @@ class Rebinding:
         self._swap(mending, self._kinds[index])
         mended = mending.edits and mending.finish()
         self._tries[index] += 1 + len(mending.edits) / 4
+        size = len(self._direct)
+        self._work += 10 + size // 2 + 12 * mending.trials + 3 * size * bool(mended)
         if mended:
             pairs, direct = self._timeline.loosened()
             heat = TEMPERATURE * len(direct) * -log(1 - self._rng.random())
@@ -83,6 +94,7 @@ class Rebinding:
         """Beyond STRIPS, the timeline's word is only a guess."""
         if self._catalogue.complete:
             return pairs
+        self._work += 60 * len(self._direct) + len(self.plan.task.init)
         try:
             plan = generalize(replay(self.plan.task, self._steps(), self._budget))
         except InvalidPlanError:

@@ -1,12 +1,15 @@
 """The forward engine: search over frontier states, then causal links along the winning path."""
 
+from collections import deque
 from collections.abc import Generator
 from contextlib import suppress
 from typing import TypeVar
 
 from attrs import evolve
 
-from pop.flexibility import eog
+from pop.flexibility.elimination import shorter_plans
+from pop.flexibility.generalization import eog, generalize, replay
+from pop.flexibility.rebinding import Rebinding
 from pop.forward.elimination import eliminate
 from pop.forward.improvement import NAME, Improvement
 from pop.forward.optimal import Prover
@@ -14,6 +17,8 @@ from pop.forward.portfolio import first_plan
 from pop.forward.space import ENGINE, GAVE_UP, Space
 from pop.grounding.mutexes import exclusive_goals
 from pop.limits import Budget, LimitReached
+from pop.plans.parts import Step
+from pop.plans.plan import PartialPlan
 from pop.search.result import Result, Status
 from pop.search.run import Run, Search, take_turns, within
 
@@ -23,6 +28,8 @@ T = TypeVar("T")
 _LEAST_IMPROVEMENT = 400_000
 _IMPROVEMENT_PER_STEP = 40_000
 _MOST_IMPROVEMENT = 3_000_000
+_REBINDING_PER_STEP = 15_000
+_MOST_REBINDING = 1_000_000
 
 
 def search(run: Run) -> Search:
@@ -44,7 +51,23 @@ def search(run: Run) -> Search:
             result = (yield from _in_time(space, _improve(space, prover, result))) or result
     assert space.best is not None
     calls = [space.ground.operators[number][:2] for number in space.best]
-    return evolve(result, plan=eog(run.task, calls, Budget(run.budget.remaining, megabytes=None)))
+    plan = eog(run.task, calls, Budget(run.budget.remaining, megabytes=None))
+    spare = run.budget.remaining - _reserve(space)
+    if spare > 0:
+        budget = Budget(spare, megabytes=None, on_tick=run.budget.on_tick)
+        plan = _loosened(plan, run.options.seed, budget)
+    return evolve(result, plan=plan)
+
+
+def _loosened(plan: PartialPlan, seed: int, budget: Budget) -> PartialPlan:
+    """The plan with other objects where that frees orderings, less the steps that it leaves idle."""
+    allowance = min(_REBINDING_PER_STEP * len(plan.steps), _MOST_REBINDING)
+    found: deque[list[Step]] = deque(maxlen=1)
+    with suppress(LimitReached):
+        found += Rebinding(plan, True, seed, budget).run(allowance)
+        if found:
+            found += shorter_plans(plan.task, found[0], budget)
+    return generalize(replay(plan.task, found[0])) if found else plan
 
 
 def _drop_needless_steps(space: Space) -> Generator[int, None, None]:
@@ -81,9 +104,7 @@ def _in_time(
     space: Space, job: Generator[int, None, T], share: float = 1
 ) -> Generator[int, None, T | None]:
     """Run a job, but leave it while there is still time to link, check and print the plan."""
-    assert space.best is not None
-    budget = space.run.budget
-    reserve = share * (0.6 + len(space.best) / 800 + len(space.ground.operators) / 2_000_000)
+    budget, reserve = space.run.budget, share * _reserve(space)
     while budget.remaining > reserve:
         try:
             work = next(job)
@@ -93,3 +114,9 @@ def _in_time(
         budget.check()
         yield work
     return None
+
+
+def _reserve(space: Space) -> float:
+    """Seconds to link, check and print the best plan."""
+    assert space.best is not None
+    return 0.6 + len(space.best) / 800 + len(space.ground.operators) / 2_000_000
