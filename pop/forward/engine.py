@@ -60,7 +60,7 @@ def search(run: Run) -> Search:
 
 
 def _loosened(plan: PartialPlan, seed: int, budget: Budget) -> PartialPlan:
-    """The plan with other objects where that frees orderings, less the steps that it leaves idle."""
+    """The plan with other objects where that frees orderings, less any steps left idle."""
     allowance = min(_REBINDING_PER_STEP * len(plan.steps), _MOST_REBINDING)
     found: deque[list[Step]] = deque(maxlen=1)
     with suppress(LimitReached):

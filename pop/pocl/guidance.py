@@ -16,12 +16,6 @@ def reuse_ranking(space: GroundSpace, weight: float) -> Callable[[Node], Rank | 
     """
     producers, renewal, tokens = space.producers, space.estimates.renewal, space.inference.tokens
 
-    def condition_cost(node: Node, condition: Condition, step: int) -> float:
-        cost: float = sum(renewal[f][0] for f in condition.facts if not producers(node, f, step))
-        for ways in condition.disjunctions:
-            cost += min((condition_cost(node, way, step) for way in ways), default=inf)
-        return cost
-
     def rank(node: Node) -> Rank | None:
         cost = effort = 0.0
         claimed: dict[int, int] = {}
@@ -39,13 +33,21 @@ def reuse_ranking(space: GroundSpace, weight: float) -> Callable[[Node], Rank | 
                 cost += steps
                 effort += conditions
         for ways, step in node.choices:
-            cost += condition_cost(node, Condition((), (ways,)), step)
+            cost += _condition_cost(space, node, Condition((), (ways,)), step)
             effort += 1
         if cost == inf:  # sound: where no new step gives a fact, Start is its one producer
             return None
         return len(profiles) + weight * cost, effort
 
     return rank
+
+
+def _condition_cost(space: GroundSpace, node: Node, condition: Condition, step: int) -> float:
+    lacking = (fact for fact in condition.facts if not space.producers(node, fact, step))
+    cost: float = sum(space.estimates.renewal[fact][0] for fact in lacking)
+    for ways in condition.disjunctions:
+        cost += min((_condition_cost(space, node, way, step) for way in ways), default=inf)
+    return cost
 
 
 Selection = Callable[[Node], Flaw]

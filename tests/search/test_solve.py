@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 from attrs import evolve
 
 from pop import Action, Interrupted, Ordering, PartialPlan, PopError, Step, Task, domains, solve
+from pop.pocl.estimates import Estimates
 from pop.search.events import StopListening
 from pop.search.options import PLAIN
 from pop.search.result import Status
@@ -124,3 +126,13 @@ def test_the_answer_does_not_depend_on_the_hash_seed():
         for seed in ("1", "2")
     }
     assert len(outputs) == 1
+
+
+def test_a_search_in_stages_leaves_no_cycle_that_holds_its_tables():
+    gc.collect()
+    gc.disable()  # as the command does
+    try:
+        assert solve(domains.blocks(20), "pocl").strategy == "stages"
+        assert not any(isinstance(each, Estimates) for each in gc.get_objects())
+    finally:
+        gc.enable()
