@@ -8,6 +8,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from pop.lazy import exporter
+
 __version__ = "1.0.0"
 
 if TYPE_CHECKING:
@@ -74,20 +76,18 @@ _EXPORTS = {
     "simulator": "simulate",
     "solve": "ENGINES Interrupted solve",
 }
-_HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
+_export = exporter(__name__, _EXPORTS)
 
 
 class _Package(ModuleType):
     def __getattr__(self, name: str) -> object:
         if name in ("domains", "visualize"):
             return import_module(f"pop.{name}")
-        if name not in _HOMES:
-            raise AttributeError(f"module 'pop' has no attribute '{name}'")
-        return getattr(import_module(f"pop.{_HOMES[name]}"), name)
+        return _export(name)
 
     def __setattr__(self, name: str, value: object) -> None:
         # Importing the module pop.solve binds it here, where it would hide the function.
-        if not (name in _HOMES and isinstance(value, ModuleType)):
+        if not (name in __all__ and isinstance(value, ModuleType)):
             super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:

@@ -7,6 +7,7 @@ from attrs import fields
 
 from pop.counters.values import Value, fluents_compared, named_value, reading_of, value_name
 from pop.grounding import ground
+from pop.grounding.explanation import MOST_LINKS, NEVER
 from pop.limits import Budget
 from pop.model.action import Action
 from pop.model.effects import Effect, Update
@@ -30,7 +31,6 @@ from pop.model.numbers import compare
 from pop.model.task import Task
 from pop.simulator.conditions import World
 
-_MOST_LINKS = 6
 _MOST_VALUES = 8
 
 
@@ -61,7 +61,7 @@ class _Reachable(World):
         goal = wanted = self.culprit(self.task.goal, {})
         links: list[str] = []
         seen = {goal}
-        while len(links) < _MOST_LINKS:
+        while len(links) < MOST_LINKS:
             cause = next((each for each in self._blocked(wanted) if each[1] not in seen), None)
             if cause is None:
                 break
@@ -74,7 +74,7 @@ class _Reachable(World):
 
     def _verdict(self, formula: Formula) -> str:
         if isinstance(formula, Literal):
-            return "is not true initially and can never become so"
+            return NEVER
         fluents = dict.fromkeys(fluents_compared(formula))
         known = [each for each in fluents if not any(map(is_variable, each.args))]
         return "can never hold" + ": " * bool(known) + " and ".join(map(self._extent, known))

@@ -2,7 +2,7 @@
 
 from pop.bitset import mask_of, members
 from pop.forward.space import Space
-from pop.grounding.memo import Memo
+from pop.memo import Memo
 
 _MOST_BITS = 50_000_000  # facts times operators
 _TRIAL = 60  # states after which pruning stops, if it has removed too little

@@ -8,10 +8,10 @@ from operator import getitem, or_
 from typing import Any, TypeAlias
 
 from pop.bitset import mask_of, members
-from pop.grounding.memo import Memo
 from pop.grounding.states import satisfies
 from pop.grounding.task import Condition, GroundTask
 from pop.limits import Budget
+from pop.memo import Memo
 
 Cost: TypeAlias = Any  # an integer, a fraction or infinity
 Path: TypeAlias = list[int]  # operators, by number

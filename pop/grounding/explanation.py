@@ -21,8 +21,8 @@ from pop.model.formulas import (
     is_variable,
 )
 
-_MOST_LINKS = 6
-_NEVER = "is not true initially and can never become so"
+MOST_LINKS = 6
+NEVER = "is not true initially and can never become so"
 
 _Variables: TypeAlias = tuple[Variable, ...]
 
@@ -38,8 +38,8 @@ def why_unreachable(grounder: FormulaGrounder, possible: set[int]) -> str:
     links, ending = blockers.chain(goal)
     if not links:
         return f"the goal {goal} is unreachable: it {ending}"
-    if len(links) > _MOST_LINKS:
-        links[2 : 3 - _MOST_LINKS] = ["..."]
+    if len(links) > MOST_LINKS:
+        links[2 : 3 - MOST_LINKS] = ["..."]
     return f"the goal {goal} is unreachable: {'; '.join(links)}, which {ending}"
 
 
@@ -67,14 +67,14 @@ class _Blockers:
             blocked = list(self._blocked_achievers(wanted))
             if not blocked:
                 cause = "" if links else "; no action achieves it"
-                return links, _NEVER + next(self._misfits(wanted), cause)
+                return links, NEVER + next(self._misfits(wanted), cause)
             # Prefer a cause that leads somewhere new, and names its objects.
             call, wanted = min(
                 blocked, key=lambda b: (_shape(b[1]) in places, len(free_variables(b[1])))
             )
             links.append(f"{call} needs {wanted}")
             if _shape(wanted) in places:  # a cycle: whatever would achieve it needs it first
-                return links[: places[_shape(wanted)] or None], _NEVER
+                return links[: places[_shape(wanted)] or None], NEVER
             places[_shape(wanted)] = len(links)
         return links, "can never hold"
 

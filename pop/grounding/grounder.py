@@ -9,12 +9,12 @@ from pop.grounding.conditions import assuming, mentioned, negation
 from pop.grounding.database import Database
 from pop.grounding.formulas import FormulaGrounder
 from pop.grounding.instances import Beyond, Literals, Table, tabulate
-from pop.grounding.memo import Memo
 from pop.grounding.pruning import everything, possible_literals, relevant, simplify
 from pop.grounding.reachability import explore
 from pop.grounding.size import Meter
 from pop.grounding.task import Condition, ConditionalEffect, GroundTask, Operator, Unreachable
 from pop.limits import Budget
+from pop.memo import Memo
 from pop.model.task import Task
 
 _BATCH = 8192

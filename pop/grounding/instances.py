@@ -15,9 +15,9 @@ from pop.grounding.conditions import (
 )
 from pop.grounding.formulas import FormulaGrounder, Quantifier
 from pop.grounding.joins import Row, picker
-from pop.grounding.memo import Memo
 from pop.grounding.task import Condition
 from pop.limits import Budget
+from pop.memo import Memo
 from pop.model.action import Action
 from pop.model.formulas import (
     TRUE,

@@ -5,12 +5,12 @@ from math import inf
 from typing import Any, NamedTuple
 
 from pop.bitset import members
-from pop.grounding.memo import Memo
 from pop.grounding.task import Condition, GroundTask
 from pop.heuristics.costs import CostExploration
 from pop.heuristics.layers import Layers, fits
 from pop.heuristics.relaxation import NO_OPERATOR, Relaxation
 from pop.limits import Budget
+from pop.memo import Memo
 
 
 class Landmark(NamedTuple):

@@ -21,7 +21,6 @@ from pop.model.formulas import (
     Forall,
     Formula,
     Literal,
-    Number,
     Variable,
     conjunction,
     disjunction,
@@ -66,19 +65,6 @@ _Operand: TypeAlias = _Call | Formula | Expression
 def parse_formula(text: str, source: str = "<formula>") -> Formula:
     """A condition, such as `on(?x, b), ~clear(b) or fuel(truck) > 50`."""
     return Parser(text, source).whole(Parser.formula)
-
-
-def parse_literal(text: str, source: str = "<literal>") -> Literal:
-    """One literal, such as `~clear(b)`, or a counter's value, such as `fuel(truck) = 60`."""
-    parser = Parser(text, source)
-    formula = parser.whole(Parser.formula)
-    if isinstance(formula, Comparison) and formula.operator in ("=", "!="):
-        fluent, value = formula.left, formula.right
-        if isinstance(fluent, Fluent) and isinstance(value, Number):
-            return Literal(fluent.equals(value), formula.operator == "=")
-    if not isinstance(formula, Literal):
-        parser.fail("expected one literal, such as on(a, b) or ~clear(b)", 0)
-    return formula
 
 
 def parse_calls(text: str, source: str = "<steps>") -> list[tuple[str, tuple[str, ...]]]:

@@ -1,8 +1,8 @@
 """Read and write PDDL domains, problems and plan files."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from pop.lazy import exporter
 from pop.pddl.reader import find_domain, parse_task, read_task
 
 if TYPE_CHECKING:
@@ -20,9 +20,6 @@ __all__ = [
     "write_problem",
 ]
 
-
-def __getattr__(name: str) -> object:
-    """Most runs only read a task, so the rest is imported on use."""
-    if name not in __all__:
-        raise AttributeError(f"module 'pop.pddl' has no attribute '{name}'")
-    return getattr(import_module(f"pop.pddl.{'plans' if 'plan' in name else 'writer'}"), name)
+__getattr__ = exporter(
+    __name__, {"plans": "parse_plan read_plan write_plan", "writer": "write_domain write_problem"}
+)

@@ -1,7 +1,8 @@
 """The partial plan, and what can be read from it without search."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from pop.lazy import exporter
 
 if TYPE_CHECKING:
     from pop.plans.audit import link_faults
@@ -10,10 +11,6 @@ if TYPE_CHECKING:
 
 __all__ = ["describe", "link_faults", "precedence", "purpose"]
 
-_HOMES = {"describe": "wording", "link_faults": "audit"}
-
-
-def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'explanation')}"), name)
+__getattr__ = exporter(
+    __name__, {"audit": "link_faults", "explanation": "precedence purpose", "wording": "describe"}
+)

@@ -7,9 +7,9 @@ from heapq import heappop, heappush
 from math import inf
 
 from pop.bitset import mask_of, members
-from pop.grounding.memo import Memo
 from pop.grounding.task import Condition
 from pop.heuristics.relaxation import NO_OPERATOR, Relaxation
+from pop.memo import Memo
 from pop.pocl.node import ALWAYS
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from pop.bitset import members
-from pop.grounding.memo import Memo
 from pop.grounding.task import GroundTask
+from pop.memo import Memo
 from pop.plans import parts
 from pop.plans.parts import FINISH, START, RepairKind
 from pop.plans.plan import PartialPlan

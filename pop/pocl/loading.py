@@ -1,8 +1,8 @@
 """A plan begun elsewhere, by hand or by an earlier search, as a node of ground search."""
 
-from pop.grounding.memo import Memo
 from pop.grounding.states import satisfies
 from pop.grounding.task import Condition, GroundTask
+from pop.memo import Memo
 from pop.model.formulas import Literal
 from pop.plans.parts import FINISH, START, Reason
 from pop.plans.plan import PartialPlan

@@ -5,9 +5,9 @@ from collections.abc import Callable, Generator
 from math import inf
 
 from pop.bitset import mask_of
-from pop.grounding.memo import Memo
 from pop.grounding.task import Condition
 from pop.heuristics import LandmarkCut
+from pop.memo import Memo
 from pop.pocl.ground import GroundSpace
 from pop.pocl.guidance import unsupplied_first
 from pop.pocl.loop import Strategy

@@ -25,9 +25,6 @@ class Order:
         """Whether `first` can still be put before `second`."""
         return first != second and not self.before[first] >> second & 1
 
-    def may_come_between(self, step: int, first: int, last: int) -> bool:
-        return first != step != last and not (self.before[first] | self.after[last]) >> step & 1
-
     def with_step(self, consumer: int = FINISH) -> Order:
         """This order and one more step, numbered next, between Start and `consumer`."""
         bit = 1 << len(self.before)

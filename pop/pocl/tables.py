@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pop.bitset import mask_of
-from pop.grounding.memo import Memo
 from pop.grounding.task import GroundTask
+from pop.memo import Memo
 
 
 class Profile(NamedTuple):

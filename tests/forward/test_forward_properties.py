@@ -20,7 +20,7 @@ from pop.search.run import Run, finish, within
 from pop.simulator import simulate
 from pop.solve import solve
 from tests.support import least_cost
-from tests.support_ground import distances, solvable_grounds, tasks
+from tests.support.ground import distances, solvable_grounds, tasks
 
 KINDS = ["strips", "costs", "adl"]
 

@@ -12,7 +12,7 @@ from pop.grounding.states import applicable, satisfies, successor
 from pop.model.formulas import conjuncts
 from pop.simulator import holds, successors
 from tests.support import least_cost, reachable_states
-from tests.support_ground import distances, solvable_grounds, tasks
+from tests.support.ground import distances, solvable_grounds, tasks
 
 
 def as_bits(grounded, state):

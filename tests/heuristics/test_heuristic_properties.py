@@ -11,7 +11,7 @@ from pop.heuristics import LandmarkCut, goal_count, h_add, h_ff, h_max, layers
 from pop.heuristics.costs import CostExploration
 from pop.heuristics.landmarks import LandmarkCount
 from pop.heuristics.relaxation import Relaxation
-from tests.support_ground import distances, solvable_grounds
+from tests.support.ground import distances, solvable_grounds
 
 KINDS = ["strips", "costs", "adl"]
 

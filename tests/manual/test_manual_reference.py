@@ -43,7 +43,7 @@ def test_every_command_option_of_solve_and_example_is_documented():
 def test_importing_is_lazy_and_solve_is_always_the_function():
     program = """
 import sys, pop
-assert [name for name in sys.modules if name.startswith("pop.")] == []
+assert [name for name in sys.modules if name.startswith("pop.")] == ["pop.lazy"]
 import pop.solve
 from pop import solve
 assert solve is sys.modules["pop.solve"].solve is pop.solve

@@ -7,9 +7,10 @@ from attrs import evolve
 from pop import Action, Task
 from pop.errors import PopError, UnsupportedError
 from pop.model import Atom, Comparison, Effect, Exists, Fluent, Literal, Update, Variable
-from pop.model.notation import parse_formula, parse_literal
+from pop.model.notation import parse_formula
 from tests.support import KINDS, least_cost, random_task
 from tests.support.library import pointed_at
+from tests.support.notation import parse_literal
 
 STACK = {
     "name": "stack(?x, ?y)",

@@ -4,10 +4,10 @@ from attrs import evolve
 from pop import Action, Link, OpenCondition, Ordering, PartialPlan, Step, Task, Threat
 from pop.flexibility import eog
 from pop.model.formulas import Atom, Literal
-from pop.model.notation import parse_literal as literal
 from pop.plans import describe, link_faults, precedence, purpose
 from pop.plans.bindings import Bindings
 from pop.plans.parts import Danger
+from tests.support.notation import parse_literal as literal
 
 SHOP = Task(
     [

@@ -8,9 +8,9 @@ import pytest
 
 from pop import Action, Budget, Link, PartialPlan, PopError, Step, Task
 from pop.flexibility import eog
-from pop.model.notation import parse_literal
 from pop.plans import counting
 from tests.plans.sample_plans import IDLE, all_orders, ordered, random_shape
+from tests.support.notation import parse_literal
 
 ZIGZAG = [(0, 3), (1, 3), (1, 4), (2, 4), (2, 5)]  # neither in series nor in parallel
 
