@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve, fields, frozen
 
 from pop.errors import PopError, UnsupportedError, did_you_mean
+from pop.flexibility.generalization import with_sure_links
 from pop.grounding import Unreachable
 from pop.limits import DEFAULT_MEMORY_LIMIT, Budget, LimitReached
 from pop.model.task import Task
@@ -100,6 +101,8 @@ def solve(
         raise Interrupted(evolve(result, statistics=run.statistics())) from interrupt
     if result.plan is not None:
         _check(task, result.plan, result.engine)
+        if result.engine == "pocl":  # the others' links come from EOG
+            result = evolve(result, plan=with_sure_links(result.plan))
     return evolve(result, statistics=run.statistics())
 
 

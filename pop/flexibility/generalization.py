@@ -7,7 +7,7 @@ from attrs import evolve
 from pop.bitset import lowest
 from pop.errors import PopError
 from pop.flexibility.history import History
-from pop.flexibility.protection import protect
+from pop.flexibility.protection import protect, with_given_orderings
 from pop.limits import Budget
 from pop.model.effects import Update
 from pop.model.formulas import TRUE, And, Comparison, Fluent, Formula, Literal, Or, conjuncts
@@ -64,6 +64,21 @@ def add_links(plan: PartialPlan, budget: Budget | None = None) -> PartialPlan:
     history = replay(plan.task, plan.linearize(), budget)
     links = _Explanation(history, plan.links, plan.order.before).links
     return evolve(plan, links=tuple(k for k in links if plan.precedes(k.producer, k.consumer)))
+
+
+def with_sure_links(plan: PartialPlan) -> PartialPlan:
+    """A finished plan, linked anew if its own steps and links do not show that it works.
+
+    A search can rely on what holds in every state, such as a counter that has only one value.
+    """
+    effects = (effect for action in plan.task.actions for effect in action.effects)
+    if not plan.task.has_counters and all(effect.condition == TRUE for effect in effects):
+        return plan
+    from pop.plans import link_faults  # STRIPS starts without it
+
+    if not link_faults(plan):
+        return plan
+    return with_given_orderings(generalize(replay(plan.task, plan.linearize()), plan.links), plan)
 
 
 class _Explanation:

@@ -84,3 +84,10 @@ def tighten(plan: PartialPlan, budget: Budget | None = None) -> PartialPlan:
     )
     orderings = protect(changes, links).orderings if safe and complete else plan.orderings
     return evolve(plan, orderings=orderings, links=tuple(links))
+
+
+def with_given_orderings(plan: PartialPlan, original: PartialPlan) -> PartialPlan:
+    """`plan`, with the orderings that the author of `original` asked for."""
+    given = (each for each in original.orderings if each.reason is Reason.GIVEN)
+    lacking = [each for each in given if not plan.precedes(each.before, each.after)]
+    return evolve(plan, orderings=(*plan.orderings, *lacking))

@@ -1,11 +1,6 @@
 """From the end of the flaw-repair loop to a result."""
 
-from attrs import evolve
-
-from pop.flexibility import tighten
-from pop.limits import Budget
-from pop.plans.parts import Reason
-from pop.plans.plan import PartialPlan
+from pop.flexibility.protection import tighten, with_given_orderings
 from pop.pocl.loop import Strategy, refine_plans
 from pop.pocl.space import F, N, PlanSpace, R
 from pop.search.result import Result, Status
@@ -25,7 +20,8 @@ def complete_search(
     root = space.root() if start is None else space.load(start)
     found = None if root is None else (yield from refine_plans(space, root, strategy, run))
     if found is not None:
-        plan = _tidied(space.export(found), run.budget)
+        plan = space.export(found)
+        plan = with_given_orderings(tighten(plan, run.budget), plan)
         # A cheaper plan may well exist that does not refine the given one.
         optimal = optimal and start is None
         return Result(Status.SOLVED, ENGINE, plan, optimal=optimal, strategy=strategy.name)
@@ -34,11 +30,3 @@ def complete_search(
     else:
         status, reason = Status.GAVE_UP, "the given plan cannot be completed, though another may"
     return Result(status, ENGINE, reason=reason, strategy=strategy.name)
-
-
-def _tidied(plan: PartialPlan, budget: Budget) -> PartialPlan:
-    """The plan with only the orderings that its links need, and those that its author asked for."""
-    tight = tighten(plan, budget)
-    given = (each for each in plan.orderings if each.reason is Reason.GIVEN)
-    asked = [each for each in given if not tight.precedes(each.before, each.after)]
-    return evolve(tight, orderings=(*tight.orderings, *asked))
