@@ -45,6 +45,19 @@ def test_the_default_turns_to_lifted_search_when_grounding_is_refused(monkeypatc
     assert len(solve(load("sussman")).plan.steps) >= 3
 
 
+def test_objects_are_chosen_again_where_that_frees_orderings(monkeypatch):
+    monkeypatch.setattr(engine, "_MOST_IMPROVEMENT", 0)
+    jobs = ", ".join(f"done(job{n})" for n in range(4))
+    work = Action("work(?j, ?m)", pre="machine(?m), idle(?m)", eff="run(?j, ?m), ~idle(?m)")
+    end = Action("end(?j, ?m)", pre="run(?j, ?m)", eff="done(?j), idle(?m), ~run(?j, ?m)")
+    machines = ", ".join(f"machine(m{n}), idle(m{n})" for n in range(4))
+    task = Task([work, end], machines, jobs)
+    loose = solve(task, "forward").plan
+    monkeypatch.setattr(engine, "_MOST_REBINDING", 0)
+    assert loose.flex > solve(task, "forward").plan.flex
+    assert (len(loose.steps), loose.order.ordered_pairs, verify(loose).valid) == (8, 4, True)
+
+
 def test_the_same_seed_gives_the_same_plan():
     first, second = (solve(blocks(12, 1), "forward", seed=4).plan for _ in range(2))
     assert first.calls() == second.calls()
