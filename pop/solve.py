@@ -101,8 +101,9 @@ def solve(
         raise Interrupted(evolve(result, statistics=run.statistics())) from interrupt
     if result.plan is not None:
         _check(task, result.plan, result.engine)
-        if result.engine == "pocl":  # the others' links come from EOG
-            result = evolve(result, plan=with_sure_links(result.plan))
+        if result.engine == "pocl":  # EOG gave the others their links, and their steps in order
+            plan = with_sure_links(result.plan)
+            result = evolve(result, plan=evolve(plan, steps=plan.linearize()))
     return evolve(result, statistics=run.statistics())
 
 
@@ -135,10 +136,11 @@ def _idle_name(engine: str) -> str:
 
 
 def _search(engine: str, run: Run) -> Result:
+    if (start := run.options.start) is not None:
+        lifted = run.options.lifted or start.has_variables
+        run.options = evolve(run.options, start=evolve(start, task=run.task), lifted=lifted)
     module = "pop.lifted" if run.options.lifted else ENGINES[engine].module
     search: Callable[[Run], Search] = import_module(module).search
-    if run.options.start is not None:
-        run.options = evolve(run.options, start=evolve(run.options.start, task=run.task))
     if not run.task.has_counters:
         return finish(search(run))
     if not ENGINES[engine].counters:
@@ -149,10 +151,13 @@ def _search(engine: str, run: Run) -> Result:
     from pop.counters import encode
 
     encoding = encode(run.task, run.budget, run.options.lifted)
-    run.task = encoding.task
     if run.options.start is not None:
-        start = encoding.encode_plan(run.options.start, lifted=run.options.lifted)
+        start = encoding.encode_plan(run.options.start)
+        if start.has_variables and not run.options.lifted:  # for values that no link gives
+            run.options = evolve(run.options, lifted=True)
+            return _search(engine, run)
         run.options = evolve(run.options, start=start)
+    run.task = encoding.task
     if listener := run.listener:
         run.listener = lambda event: listener(_decoded(encoding, event))
     try:

@@ -9,17 +9,30 @@ from pop.limits import Budget
 
 @click.command("explain")
 @plan_argument
-@click.option("--step", metavar="STEP", help="Why is this step in the plan?")
-@click.option("--order", nargs=2, metavar="STEP STEP", help="Must the first precede the second?")
+@click.option(
+    "--step", "steps", multiple=True, metavar="STEP", help="Why is this step in the plan?"
+)
+@click.option(
+    "--order",
+    "pairs",
+    multiple=True,
+    nargs=2,
+    metavar="STEP STEP",
+    help="Must the first precede the second?",
+)
 @time_limit_option
 def command(
-    words: tuple[str, ...], step: str | None, order: tuple[str, str] | None, budget: Budget
+    words: tuple[str, ...],
+    steps: tuple[str, ...],
+    pairs: tuple[tuple[str, str], ...],
+    budget: Budget,
 ) -> None:
     """Say why each step is in a plan, and why the steps are ordered.
 
     A STEP is a name, such as 'stack(a, b)', or its number in the plan's listing, from 1.
+    Both options may be repeated.
     """
     plan = partial_plan(words, budget, linked=True)
-    questions = [question for question in ([step] if step is not None else None, order) if question]
+    questions = [*((step,) for step in steps), *pairs]
     answers = [plan.explain(*(step_named(plan, word) for word in asked)) for asked in questions]
     click.echo("\n\n".join(answers) or plan.explain())

@@ -32,14 +32,18 @@ def refusing_invalid(source: str) -> Iterator[None]:
 
 
 def partial_plan(words: Sequence[str], budget: Budget, linked: bool = False) -> PartialPlan:
-    """A plan file is deordered by EOG. With `linked`, JSON without links is given some."""
+    """A plan file is deordered by EOG. With `linked`, JSON gets the links that it lacks."""
     task, plan = load_plan(words, budget)
     with refusing_invalid(words[-1]):
         if not isinstance(plan, PartialPlan):
             return eog(task, plan, budget)
         plan.linearize()  # which finds a cycle
-        if linked and not plan.links and not plan.open_conditions:
-            return add_links(plan, budget)
+        if linked and not plan.open_conditions and not plan.has_variables:
+            try:
+                return add_links(plan, budget)
+            except InvalidPlanError:
+                if not plan.links:  # with links, the threats show what is wrong
+                    raise
     return plan
 
 

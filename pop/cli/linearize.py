@@ -7,6 +7,7 @@ import click
 from pop.cli.common import plan_argument, time_limit_option
 from pop.cli.given_plan import partial_plan
 from pop.cli.output import print_json
+from pop.errors import PopError
 from pop.limits import Budget
 from pop.pddl import write_plan
 from pop.plans.serialize import step_to_dict
@@ -48,6 +49,8 @@ def command(
     if count and output_format != "text":
         raise click.UsageError("--count prints text; `pop analyze --format json` has the count too")
     plan = partial_plan(words, budget)
+    if output_format == "plan" and plan.has_variables:
+        raise PopError(f"{words[-1]}: a plan file needs objects, and this plan still has variables")
     if count:
         click.echo(plan.count_linearizations(budget))
         return
@@ -58,7 +61,8 @@ def command(
             print_json({"steps": [step_to_dict(step) for step in steps]})
         elif output_format == "plan":
             click.echo(
-                write_plan([(step.action, step.args) for step in steps], plan.cost), nl=False
+                write_plan([(step.action, step.args) for step in steps], plan.cost, plan.task),
+                nl=False,
             )
         else:
             click.echo(", ".join(map(str, steps)))

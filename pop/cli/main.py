@@ -19,6 +19,8 @@ def main() -> None:
     # objects one by one at the end would both be wasted time. But a user's own MODULE:FUNCTION may
     # make cycles, or leave a file to be closed at exit.
     own_code = any(re.search(r":[^\W\d]", word) for word in sys.argv[1:])
+    if own_code:
+        sys.path.append("")  # modules in the current folder, which hide no installed one
     searching = sys.argv[1:2] == ["solve"] and not own_code
     if searching:
         gc.disable()

@@ -67,6 +67,10 @@ def search_options(callback: Callback) -> Callback:
         switches = {name: not (given.pop(f"no_{name}") or plain) for name in _INFERENCE}
         if not all(switches.values()):
             settings["inference"] = Inference(**switches)
+        if any(":" in settings.get(name, "") for name in ("flaws", "ranking")):
+            import random
+
+            random.seed(settings.get("seed", 0))  # for the user's own function
         callback(settings=settings, **given)
 
     options = [

@@ -14,7 +14,6 @@ from pop.counters.exploration import explore_ranges
 from pop.counters.ranges import OutOfRange, estimate_ranges
 from pop.counters.reasons import why_unreachable
 from pop.counters.wording import Wording
-from pop.errors import PopError
 from pop.flexibility import eog, tighten
 from pop.grounding import TooLarge
 from pop.limits import Budget, LimitReached
@@ -93,10 +92,10 @@ class Encoding:
                 return found or self.decode_text(reason)
         return "no reachable state meets the goal"
 
-    def encode_plan(self, plan: PartialPlan, lifted: bool = False) -> PartialPlan:
+    def encode_plan(self, plan: PartialPlan) -> PartialPlan:
         """A plan for `source` as a plan for `task`. Its links say which values the steps read.
 
-        In a `lifted` plan, the values that they leave open stay variables.
+        The values that they leave open become variables.
         """
         links = [evolve(link, literal=self._encoded_literal(link.literal)) for link in plan.links]
         still_open = [  # the steps' preconditions bring the other open conditions back
@@ -112,7 +111,7 @@ class Encoding:
             tuple(still_open),
             plan.bindings,
         )
-        steps = tuple(self._encoded_step(step, encoded, lifted) for step in plan.steps)
+        steps = tuple(self._encoded_step(step, encoded) for step in plan.steps)
         return evolve(encoded, steps=steps)
 
     def _needs_new_links(self, plan: PartialPlan, decoded: PartialPlan) -> bool:
@@ -141,7 +140,7 @@ class Encoding:
                 return Literal(Atom(predicate, literal.atom.args), literal.positive)
         return literal
 
-    def _encoded_step(self, step: Step, plan: PartialPlan, lifted: bool) -> Step:
+    def _encoded_step(self, step: Step, plan: PartialPlan) -> Step:
         action = self.task.action(step.action)
         names = [parameter.name for parameter in action.parameters]
         values = dict(zip(names, step.args, strict=False))
@@ -159,11 +158,6 @@ class Encoding:
         evidence = [*((need, tables + given) for need in needs), *((add, made) for add in adds)]
         while any(_deduce(pattern, known, values) for pattern, known in evidence):
             pass
-        if not lifted and any(is_variable(values.get(name, name)) for name in names):
-            raise PopError(
-                f"the plan to start from does not say which values of its counters the step {step} "
-                "reads; link them, or refine it with lifted search"
-            )
         return evolve(step, args=tuple(values.get(name, f"{name}#{step.id}") for name in names))
 
     @cached_property

@@ -1,13 +1,23 @@
 """The state that a user reports, checked against the task's vocabulary."""
 
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from attrs import asdict
 
 from pop.errors import PopError, arity_message, did_you_mean
-from pop.model.formulas import EQUALS, Atom, Comparison, Fluent, Literal, Number, conjuncts
+from pop.model.formulas import (
+    EQUALS,
+    Atom,
+    Comparison,
+    Fluent,
+    Literal,
+    Number,
+    Variable,
+    conjuncts,
+)
 from pop.model.given import Given
+from pop.model.hierarchy import Hierarchy, mismatch_message
 from pop.model.numbers import evaluate
 from pop.model.task import Task
 from pop.simulator import State
@@ -70,12 +80,17 @@ def _read(task: Task, facts: Facts, label: str) -> tuple[dict[Atom, bool], dict[
 
 
 def _checked(
-    task: Task, kind: str, known: Mapping[str, Sized], name: str, args: tuple[str, ...]
+    task: Task, kind: str, known: Mapping[str, Sequence[Variable]], name: str, args: tuple[str, ...]
 ) -> tuple[str, tuple[str, ...]]:
     name = _known(name, kind, known)
     if len(args) != len(known[name]):
         raise PopError(arity_message(name, len(known[name]), len(args)))
-    return name, tuple(_known(arg, "object", task.objects) for arg in args)
+    args = tuple(_known(arg, "object", task.objects) for arg in args)
+    for number, (arg, wanted) in enumerate(zip(args, known[name], strict=True), 1):
+        types = task.objects[arg]
+        if not Hierarchy(task.types).overlap(types, wanted.types, task.objects):
+            raise PopError(mismatch_message(arg, types, name, number, wanted.types))
+    return name, args
 
 
 def _known(word: str, kind: str, known: Mapping[str, object]) -> str:

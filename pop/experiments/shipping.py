@@ -96,9 +96,12 @@ def _parts(value: Any) -> list[Any]:
         case CodeType():
             return [value.co_code, value.co_names, *value.co_consts]
         case FunctionType():
-            used = [value.__globals__.get(name) for name in _names(value.__code__)]
-            cells = [cell.cell_contents for cell in value.__closure__ or ()]
-            return [value.__code__, value.__defaults__, value.__kwdefaults__, *used, *cells]
+            names = _names(value.__code__)
+            used = [value.__globals__.get(name) for name in names]
+            used += [cell.cell_contents for cell in value.__closure__ or ()]
+            own = [m for m in used if isinstance(m, ModuleType) and not _is_installed(m.__name__)]
+            used += [vars(module).get(name) for module in own for name in names]
+            return [value.__code__, value.__defaults__, value.__kwdefaults__, *used]
         case MethodType():
             return [value.__func__, value.__self__]
         case partial():

@@ -7,6 +7,7 @@ import gc
 import json
 import os
 import pickle
+import random
 import sys
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ def main() -> None:
     from pop.plans.serialize import plan_to_dict
     from pop.solve import solve
 
+    random.seed(seed)  # for a user's own function
     settings = pickle.loads(options)
     budget = Budget(seconds, settings.pop("node_limit", None), megabytes=None)
     answer: dict[str, Any]

@@ -63,7 +63,8 @@ def add_links(plan: PartialPlan, budget: Budget | None = None) -> PartialPlan:
     """
     history = replay(plan.task, plan.linearize(), budget)
     links = _Explanation(history, plan.links, plan.order.before).links
-    return evolve(plan, links=tuple(k for k in links if plan.precedes(k.producer, k.consumer)))
+    lacking = (k for k in links if plan.precedes(k.producer, k.consumer))
+    return evolve(plan, links=tuple(dict.fromkeys((*plan.links, *lacking))))
 
 
 def with_sure_links(plan: PartialPlan) -> PartialPlan:

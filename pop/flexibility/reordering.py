@@ -46,7 +46,7 @@ class Minimization:
         except TooManyClausesError:
             return
         self.doubt = ""
-        if self.plan.task.has_counters and not self._keep_order and self.plan.order.ordered_pairs:
+        if self.plan.task.has_counters and self.plan.order.ordered_pairs:
             self.doubt = "orders in which the counters take other values were not searched"
 
     def _window(self, span: range) -> Window:

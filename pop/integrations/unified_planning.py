@@ -129,6 +129,8 @@ class OptimalPlanner(Planner):
     NAME = "pop-opt"
 
     def __init__(self, **params: Any) -> None:
+        if not params.pop("optimal", True):
+            raise PopError("pop-opt is always optimal; for any plan, use the engine pop")
         super().__init__(optimal=True, **params)
 
     @staticmethod

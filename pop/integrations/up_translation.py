@@ -71,6 +71,7 @@ class Translation:
             raise UnsupportedError("a problem may have only one quality metric")
         self._problem, self._budget = problem, budget
         self._names: dict[Any, str] = {}
+        self._types = dict.fromkeys(problem.user_types)  # which lack those of quantifiers alone
         self._things: dict[str, Any] = dict.fromkeys((OBJECT, "number", "total-cost", *KEYWORDS))
         name, fluents = self._name, problem.fluents
         signatures = {fluent: self._variables(fluent.signature) for fluent in fluents}
@@ -80,7 +81,7 @@ class Translation:
             [Atom(*key) for key, value in values.items() if value is True],
             conjunction(map(self._formula, problem.goals)),
             objects={name(thing): (name(thing.type),) for thing in problem.all_objects},
-            types={name(t): (name(t.father) if t.father else OBJECT,) for t in problem.user_types},
+            types={name(t): (name(t.father) if t.father else OBJECT,) for t in self._types},
             values={Fluent(*key): n for key, n in values.items() if not isinstance(n, bool)},
             predicates={name(f): signatures[f] for f in fluents if f.type.is_bool_type()},
             functions={name(f): signatures[f] for f in fluents if not f.type.is_bool_type()},
@@ -126,7 +127,11 @@ class Translation:
         return self._names[thing]
 
     def _variables(self, variables: Iterable[Any]) -> tuple[Variable, ...]:
-        return tuple(Variable(self._name(v, "?"), (self._name(v.type),)) for v in variables)
+        return tuple(Variable(self._name(v, "?"), (self._type(v.type),)) for v in variables)
+
+    def _type(self, kind: Any) -> str:
+        self._types |= dict.fromkeys(kind.ancestors)
+        return self._name(kind)
 
     def _initial_values(self) -> Iterator[tuple[tuple[str, tuple[str, ...]], bool | Number]]:
         """Defaults, then explicit values. Their own `initial_values` lists every false atom too."""

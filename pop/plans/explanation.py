@@ -107,6 +107,8 @@ def _why_present(plan: PartialPlan, step: int) -> str:
     if hops := _chain(_ways_to(FINISH, _link_edges(plan)), step):
         heading = f"{name} serves the goal {hops[-1][-1].literal}:"
         return "\n  ".join([heading, *(_hop(plan, hop) for hop in hops)])
+    if not plan.links:
+        return "The plan has no causal links; pop.flexibility.add_links gives it some."
     return f"No chain of causal links leads from {name} to a goal."
 
 
@@ -141,5 +143,7 @@ def _overview(plan: PartialPlan) -> str:
         sections.append(_listed(plan, "Why they are ordered:", plan.orderings))
     if plan.open_conditions or plan.threats:
         flaws: list[Flaw] = [*plan.open_conditions, *plan.threats]
-        sections.append(_listed(plan, "What is still to repair:", flaws))
+        # With white knights, every order can work although links are threatened.
+        heading = "What is still to repair:" if plan.open_conditions else "Threats to its links:"
+        sections.append(_listed(plan, heading, flaws))
     return "\n\n".join(sections)

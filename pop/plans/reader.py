@@ -18,19 +18,33 @@ from pop.plans.plan import PartialPlan
 T = TypeVar("T")
 
 _KEYS = ("format", "steps", "orderings", "links", "reasons", "open_conditions", "bindings", "task")
+_ENTRY_KEYS = {
+    "steps": ("id", "action", "args"),
+    "links": ("from", "to", "literal"),
+    "reasons": ("ordering", "reason", "link"),
+    "open_conditions": ("step", "condition"),
+}
 _KINDS: dict[type, str] = {list: "a list", dict: "an object", str: "a string"}
 
 
 def read_plan(data: Mapping[str, Any], task: Task | None) -> PartialPlan:
-    for key in data:  # a misspelt key must not silently lose the orderings
-        if key not in _KEYS:
-            hint = did_you_mean(str(key), _KEYS) or f"; its parts are {', '.join(_KEYS)}"
-            raise PopError(f"a plan has no part called '{key}'{hint}")
+    _check_keys(data, _KEYS, "a plan")
+    for part, keys in _ENTRY_KEYS.items():
+        for entry, where in _entries(data, part):
+            _check_keys(_typed(entry, dict, where), keys, where)
     if task is None:
         if "task" not in data:
             raise PopError("this plan does not carry its task, so the task must be given")
         task = task_from_dict(data["task"])
     return _Reader(task).plan(data)
+
+
+def _check_keys(record: Mapping[str, Any], keys: tuple[str, ...], what: str) -> None:
+    """A misspelt key must not silently lose an ordering."""
+    for key in record:
+        if key not in keys:
+            hint = did_you_mean(str(key), keys) or f"; its parts are {', '.join(keys)}"
+            raise PopError(f"{what} has no part called '{key}'{hint}")
 
 
 def _typed(value: object, kind: type[T], where: str) -> T:
@@ -74,6 +88,7 @@ def _spelled(word: str, known: Container[str]) -> str:
 
 def _bindings(value: object) -> Bindings:
     data = _typed(value, dict, "bindings")
+    _check_keys(data, ("domains", "equalities", "inequalities"), "bindings")
 
     def pairs(key: str) -> tuple[tuple[str, str], ...]:
         found = (_strings(_pair(entry, where), where) for entry, where in _entries(data, key))

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -87,7 +88,7 @@ def plan_from_dict(data: object, task: Task | None = None) -> PartialPlan:
 def plan_from_json(text: str, task: Task | None = None, source: str = "<json>") -> PartialPlan:
     """Like `plan_from_dict`, from text. Messages name `source`."""
     try:
-        data = json.loads(text)
+        data = json.loads(text, object_pairs_hook=partial(_without_repeats, source))
     except json.JSONDecodeError as error:
         line = text.split("\n")[error.lineno - 1]
         position = Position(source, error.lineno, error.colno, line)
@@ -98,6 +99,15 @@ def plan_from_json(text: str, task: Task | None = None, source: str = "<json>") 
         return plan_from_dict(data, task)
     except PopError as error:
         raise type(error)(f"{source}: {error}") from None
+
+
+def _without_repeats(source: str, pairs: list[tuple[str, object]]) -> dict[str, object]:
+    record: dict[str, object] = {}
+    for key, value in pairs:
+        if key in record:
+            raise PopError(f'{source}: "{key}" stands twice in one object; join the two')
+        record[key] = value
+    return record
 
 
 def load_plan(path: str | PathLike[str], task: Task | None = None) -> PartialPlan:

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from pop import domains, solve
+from pop import Action, Task, domains, simulate, solve
 from pop.flexibility import deordering
-from pop.pddl import write_plan
+from pop.pddl import parse_plan, parse_task, write_plan
 
 TASK = "socks-and-shoes"
 
@@ -98,3 +98,39 @@ def test_execute(run_pop, plan_file, tmp_path):
     ran = run_pop(*execute, "--state", "", "--repair")
     assert ran.exit_code == 0
     assert "Steps kept: 3, added: 1, dropped: 0." in ran.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ('{"steps": [{"id": 2, "action": "left-shoe", "after": [3]}]}', "'after'"),
+        ('{"steps": [], "orderings": [[2, 3]], "orderings": []}', '"orderings" stands twice'),
+    ],
+)
+def test_no_ordering_is_lost_to_a_slip_in_json(run_pop, tmp_path, text, named):
+    (tmp_path / "plan.json").write_text(text)
+    ran = run_pop("validate", TASK, tmp_path / "plan.json")
+    assert (ran.exit_code, named in ran.stderr) == (2, True)
+
+
+def test_explain_answers_every_question_and_adds_the_links_that_a_plan_lacks(run_pop, tmp_path):
+    plan = json.loads(solve(domains.load(TASK)).plan.to_json())
+    (tmp_path / "plan.json").write_text(json.dumps(plan | {"links": plan["links"][:1]}))
+    ran = run_pop("explain", tmp_path / "plan.json", "--step", "left-sock", "--step", "right-sock")
+    assert ran.stdout.count("serves the goal") == 2
+
+
+def test_an_observation_with_swapped_arguments_is_refused(run_pop, tmp_path):
+    solve(domains.load("logistics-fuel")).plan.save(tmp_path / "plan.json")
+    ran = run_pop("execute", tmp_path / "plan.json", "--changed", "~at(depot, van)")
+    assert (ran.exit_code, "'depot' has type" in ran.stderr) == (2, True)
+
+
+def test_a_plan_file_spells_names_as_the_written_pddl_does(run_pop, tmp_path):
+    task = Task(
+        [Action("do(?x)", eff="done(?x)")], "", 'done("x y"), done(x_y)', objects='"x y", x_y'
+    )
+    solve(task).plan.save(tmp_path / "plan.json")
+    text = run_pop("linearize", tmp_path / "plan.json", "--format", "plan").stdout
+    written = parse_task(*task.to_pddl())
+    assert simulate(written, parse_plan(text, written)).valid

@@ -4,10 +4,9 @@ from random import Random
 
 import pytest
 
-from pop import Action, Task, domains, solve
-from pop.byhand import Draft
+from pop import Action, Draft, Task, deorder, domains, solve
 from pop.counters import encode, exploration
-from pop.errors import PopError, UnsupportedError
+from pop.errors import UnsupportedError
 from pop.flexibility import verify
 from pop.search.events import Visited
 from pop.simulator import simulate
@@ -95,12 +94,23 @@ def test_a_plan_with_counters_can_be_refined(lifted):
     assert solve(TRIP, lifted=lifted, start=plan).plan.calls() == plan.calls()
 
 
-def test_ground_search_needs_the_values_that_a_given_step_reads():
+def test_a_given_plan_need_not_say_which_values_its_steps_read():
+    read, lower = Action("read", pre="n >= 0", eff="p"), Action("lower", pre="n > 0", eff="n -= 1")
+    task = Task([read, lower], "n = 1", "p")
+    assert solve(task, start=deorder(task, "read").plan).plan.calls() == [("read", ())]
+
+
+def test_a_deordering_that_keeps_the_values_claims_no_optimum():
+    use = Action("use(?x)", pre="fuel >= 1", eff="fuel -= 1, done(?x)")
+    task = Task([use], "fuel = 5", "done(a), done(b)")
+    assert not deorder(task, "use(a), use(b)", "minimum").optimal
+
+
+@pytest.mark.parametrize("lifted", [False, True])
+def test_a_lifted_draft_with_counters_can_be_completed(lifted):
     draft = Draft.empty(TRIP, lifted=True)
     plan = draft.apply(draft.repairs(draft.flaws[0])[0]).plan
-    with pytest.raises(PopError, match="which values"):
-        encode(TRIP).encode_plan(plan)
-    assert simulate(TRIP, solve(TRIP, lifted=True, start=plan).plan.calls()).valid
+    assert simulate(TRIP, solve(TRIP, lifted=lifted, start=plan).plan.calls()).valid
 
 
 def test_a_guard_bounds_the_range():

@@ -209,3 +209,10 @@ def test_the_validator_names_unmet_goals_cycles_and_foreign_steps():
     assert validate(problem, PartialOrderPlan({a: [b], b: [a]})).status is Validity.INVALID
     foreign = switches("c").actions[0]()
     assert validate(problem, PartialOrderPlan({a: [b, foreign]})).inapplicable_action is foreign
+
+
+def test_a_type_that_only_a_quantifier_names_has_no_objects():
+    problem = switches("lamp")
+    nobody = up.Variable("x", up.UserType("Ghost"))
+    problem.add_goal(up.Forall(up.Not(problem.fluent("lamp")), nobody))
+    assert solve(problem).plan is not None

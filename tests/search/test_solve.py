@@ -136,3 +136,17 @@ def test_a_search_in_stages_leaves_no_cycle_that_holds_its_tables():
         assert not any(isinstance(each, Estimates) for each in gc.get_objects())
     finally:
         gc.enable()
+
+
+def test_a_given_plan_with_variables_is_refined_by_lifted_search():
+    burn = Action("burn(?x)", eff="warm, ~whole(?x)")
+    task = Task([burn], init="whole(chair), whole(log)", goal="warm, whole(chair)")
+    begun = PartialPlan(task, (Step(2, "burn", ("?x#2",)),))
+    assert ("burn", ("log",)) in solve(task, start=begun).plan.calls()
+
+
+def test_a_repeated_action_is_numbered_in_the_order_of_the_listing():
+    plan = solve(domains.load("dinner-clean-hands")).plan
+    names = [plan.name(step) for step in plan.linearize()]
+    (second,) = (name for name in names if name.endswith(" #2"))
+    assert names.index(second.removesuffix(" #2")) < names.index(second)
