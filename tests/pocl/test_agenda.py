@@ -6,15 +6,18 @@ from random import Random
 
 import pytest
 
-from pop import Action, PopError, Task, domains, solutions, solve
+from pop import Action, PopError, Task, deorder, domains, solutions, solve
 from pop.flexibility import verify
 from pop.plans import link_faults
 from pop.plans.parts import Reason, RepairKind
+from pop.pocl import improvements
 from pop.pocl.ground.estimates import Estimates
 from pop.pocl.portfolio import base
 from pop.pocl.portfolio.ground import GroundPortfolio
 from pop.pocl.portfolio.lifted import LiftedPortfolio
+from pop.search.best import Candidate
 from pop.search.events import Generated, Solved
+from pop.search.run import Run, finish, within
 from pop.simulator import simulate
 from tests.support import least_cost, random_task
 
@@ -95,6 +98,13 @@ TWO_TRIPS = [
 def test_retraction_puts_steps_among_the_earlier_ones(lifted):
     result = solve(DELIVERY, "pocl", lifted=lifted, improve=TWO_TRIPS)
     assert (result.plan.cost, result.strategy) == (5, "retraction")
+
+
+def test_retraction_takes_up_the_plan_of_another_engine():
+    run = Run(DELIVERY)
+    run.best.offer(Candidate.of(deorder(DELIVERY, TWO_TRIPS).plan, "forward"))
+    finish(within(improvements(run), 100_000))
+    assert (run.best.leader.plan.cost, run.best.leader.engine) == (5, "pocl")
 
 
 def test_flex_is_bought_with_a_second_vehicle():

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Generator, Sequence
 from functools import partial
-from random import Random
-from typing import Generic, NoReturn, TypeAlias
+from typing import Generic, TypeAlias
 
 from pop.bitset import mask_of, members
 from pop.flexibility.footprints import ordered_pairs, shuffled
 from pop.plans.parts import FINISH
 from pop.plans.plan import PartialPlan
-from pop.pocl.agenda.rounds import P, Point, Rounds, Taste, listed
+from pop.pocl.agenda.rounds import P, Point, Rounds, Taste, Workshop, listed
 from pop.pocl.agenda.search import Agenda
+from pop.pocl.log import Log
 from pop.pocl.outcome import ENGINE
 from pop.search.best import Candidate, Score
 from pop.search.paths import makespan
@@ -29,10 +29,22 @@ _BONUS = 3  # times its share, that a way to retract gets more after a gain
 class Improvement(Generic[P]):
     """Holds the plan in hand, and offers the run's keeper every plan that comes of it."""
 
-    def __init__(self, run: Run, random: Random, export: Callable[[P], PartialPlan]) -> None:
-        self._run, self._random, self._export = run, random, export
+    def __init__(self, run: Run, shop: Workshop[P], export: Callable[[P], PartialPlan]) -> None:
+        self._run, self._shop, self._random, self._export = run, shop, shop.random, export
         self.score: Score | None = None
+        self._known: Candidate | None = None  # the leader when last seen
         self._has_restarted = False
+
+    def follow(self) -> Generator[int, None, None]:
+        """Take up the run's best plan, if another search has found it."""
+        shop, best = self._shop, self._run.best
+        if (leader := best.leader) is None or leader is self._known:
+            return
+        self._known = leader
+        if (milestone := shop.adopt(leader)) and milestone.is_done:
+            node = milestone.linked(0)
+            log = Log(shop.space, self._run, node, "the plan to improve")
+            yield from self.take(Rounds(shop.goals, log, shop.random), Point(milestone, node), NAME)
 
     def take(self, rounds: Rounds[P], point: Point[P], strategy: str) -> Generator[int, None, bool]:
         """Retract what a finished plan can do without, and offer it. Say if it was a solution."""
@@ -57,6 +69,7 @@ class Improvement(Generic[P]):
             Candidate(score, milestone.calls(), make, ENGINE, strategy)
         )
         if kept:
+            self._known = best.leader
             if not last:
                 rounds.log.revised(point.shown, finished, note)
             rounds.log.solved(finished)
@@ -71,11 +84,14 @@ class Improvement(Generic[P]):
         ties = rank(new)[:2] == rank(old)[:2]
         return rank(new) <= rank(old) or (ties and self._random.random() < _SIDEWAYS)
 
-    def search(self) -> Generator[int, None, NoReturn]:
-        """Never ends. The ways to retract take turns, and one that has just gained gets more."""
+    def search(self) -> Generator[int, None, None]:
+        """The ways to retract take turns for ever, and one that has just gained gets more."""
         moves = self._moves()
         spent, bonus = [0.0] * len(moves), [0.0] * len(moves)
         while True:
+            yield from self.follow()
+            if self.score is None:
+                return
             turn, work = spent.index(min(spent)), 0
             move, share = moves[turn]
             changes = self._run.best.changes

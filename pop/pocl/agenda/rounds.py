@@ -19,9 +19,9 @@ from pop.pocl.agenda.goals import GoalOrder
 from pop.pocl.log import Log
 from pop.pocl.loop import Strategy, refine_plans
 from pop.pocl.order import Order
-from pop.pocl.space import PlanSpace
+from pop.pocl.space import PlanSpace, Space
 from pop.pocl.threats import Link
-from pop.search.best import Call
+from pop.search.best import Call, Candidate
 from pop.search.run import within
 
 Target: TypeAlias = Any  # a literal to aim for, in the space's own form
@@ -133,6 +133,9 @@ class Workshop(Protocol[P]):
     """What a space has prepared for the agenda."""
 
     @property
+    def space(self) -> Space[P, Any, Any]: ...
+
+    @property
     def goals(self) -> GoalOrder: ...
 
     @property
@@ -140,6 +143,9 @@ class Workshop(Protocol[P]):
 
     def milestone(self, node: P) -> Milestone[P] | None:
         """For a plan in which only goals are open."""
+
+    def adopt(self, found: Candidate) -> Milestone[P] | None:
+        """For a plan that another search has found."""
 
 
 @frozen(eq=False)

@@ -23,7 +23,7 @@ from pop.pocl.ground.space import GroundSpace
 from pop.pocl.ground.steps import Steps
 from pop.pocl.retraction import Remainder
 from pop.pocl.threats import Protection, newest_first
-from pop.search.best import Call
+from pop.search.best import Call, Candidate
 from pop.search.paths import Paths, holds
 from pop.search.run import Run
 
@@ -41,7 +41,23 @@ class Workshop:
 
     def milestone(self, node: GroundNode) -> GroundMilestone | None:
         """For a plan in which only goals are open."""
-        return GroundMilestone(self, Steps(), (), [self.space.moves.init]).after(node)
+        return self._empty.after(node)
+
+    def adopt(self, found: Candidate) -> GroundMilestone | None:
+        """Without the steps that grounding left out, since they cannot matter."""
+        path = [self._numbers[call] for call in found.calls if call in self._numbers]
+        empty, profiles = self._empty.steps, map(self.space.profiles.__getitem__, path)
+        labels = tuple(range(len(path) + 2))
+        steps = Steps((*empty.operators, *path), (*empty.profiles, *profiles), labels, len(labels))
+        return self._empty.made_of(steps, labels[2:], ())
+
+    @cached_property
+    def _empty(self) -> GroundMilestone:
+        return GroundMilestone(self, Steps(), (), [self.space.moves.init])
+
+    @cached_property
+    def _numbers(self) -> dict[Call, int]:
+        return {(each.name, each.args): n for n, each in enumerate(self.space.ground.operators)}
 
     def rules(self, thrift: bool) -> Rules:
         """Rules by which a step costs `UNIT`, or with `thrift` a step of typical cost does."""
@@ -110,12 +126,12 @@ class GroundMilestone:
         return linked(self.shop.space, self.steps, self.states, goals, self.linkless)
 
     def after(self, node: GroundNode) -> GroundMilestone | None:
-        return self._of(node.steps, node.order.sequence(), newest_first(node.protections))
+        return self.made_of(node.steps, node.order.sequence(), newest_first(node.protections))
 
     def only(self, sequence: Sequence[int]) -> GroundMilestone | None:
-        return self._of(self.steps, sequence, self.linkless)
+        return self.made_of(self.steps, sequence, self.linkless)
 
-    def _of(
+    def made_of(
         self, steps: Steps, sequence: Sequence[int], protections: Iterable[Protection]
     ) -> GroundMilestone | None:
         space, remainder = self.shop.space, Remainder(sequence)

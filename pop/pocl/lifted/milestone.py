@@ -18,7 +18,7 @@ from pop.pocl.lifted.node import LiftedNode
 from pop.pocl.lifted.outlook import LiftedOutlook, round_for
 from pop.pocl.lifted.space import LiftedSpace
 from pop.pocl.lifted.start import Start
-from pop.search.best import Call
+from pop.search.best import Call, Candidate
 from pop.search.run import Run
 from pop.simulator import State, simulate
 
@@ -35,6 +35,10 @@ class Workshop:
         """For a plan in which only goals are open."""
         atoms = dict.fromkeys(self.space.start.atoms)
         return LiftedMilestone(self, self.space.root(), [], atoms, is_done=False).after(node)
+
+    def adopt(self, found: Candidate) -> LiftedMilestone | None:
+        node = self.space.load(found.plan)
+        return node and self.milestone(node)
 
     def fact(self, atom: Atom, positive: bool) -> Fact:
         task = self.space.model.task

@@ -136,9 +136,11 @@ class Portfolio(ABC, Generic[N, F, R]):
         from pop.pocl.agenda.improvement import Improvement
 
         assert self._workshop
-        return Improvement(
-            self.run, self._workshop.random, lambda node: self.presented(self.export(node))
-        )
+        return Improvement(self.run, self._workshop, lambda node: self.presented(self.export(node)))
+
+    def improvements(self) -> Generator[int, None, None]:
+        if self._workshop:
+            yield from self._improvement.search()
 
     @cached_property
     def _complete(self) -> Search:
@@ -188,14 +190,17 @@ class Portfolio(ABC, Generic[N, F, R]):
     def _better_plans(self) -> Search:
         run, best, improvement = self.run, self.run.best, self._improvement
         assert best.leader
-        if improvement.score is None and (node := self.space.load(best.leader.plan)) is not None:
-            log = Log(self.space, run, node, "the plan to improve")
-            yield from self._adopt(node, log, "retraction")
+        yield from improvement.follow()
         if improvement.score is None:  # its steps are not among those that can matter
             yield from self._first_plan()
         if improvement.score is None:
             return _SOLVED
-        better: Search = improvement.search()
+
+        def retractions() -> Search:
+            yield from improvement.search()
+            return _SOLVED
+
+        better = retractions()
         patience = min(_PATIENCE_PER_STEP * (best.leader.score.steps + 2), _MOST_PATIENCE)
         cheapest = run.options.objective == "cost" and run.options.plans == 1
         wants_proof = (run.options.anytime and cheapest) or not best.answers
