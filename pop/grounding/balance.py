@@ -3,7 +3,8 @@
 from fractions import Fraction
 from math import ceil, floor, gcd, inf, lcm
 
-from pop.grounding.task import GroundTask, Numbers
+from pop.grounding.numbers import Numbers
+from pop.grounding.task import GroundTask
 from pop.model.formulas import Number
 from pop.model.numbers import exact, number_text
 from pop.numeric.forms import Form, Test

@@ -34,8 +34,7 @@ def any_of(parts: Iterable[Condition | None]) -> Condition | None:
         if part == ALWAYS:
             return ALWAYS
         if part is not None:
-            is_disjunction = not part.facts and len(part.disjunctions) == 1
-            options.update(dict.fromkeys(part.disjunctions[0] if is_disjunction else [part]))
+            options.update(dict.fromkeys(alternatives(part)))
     return Condition((), (tuple(options),)) if len(options) > 1 else next(iter(options), None)
 
 
@@ -55,6 +54,12 @@ def assuming(condition: Condition, is_true: Callable[[int], bool]) -> Condition 
         return rest
     choices = (any_of(assuming(c, is_true) for c in d) for d in condition.disjunctions)
     return all_of([rest, *choices])
+
+
+def alternatives(condition: Condition) -> tuple[Condition, ...]:
+    """The options of a condition that is one disjunction, or else the condition alone."""
+    is_choice = not condition.facts and len(condition.disjunctions) == 1
+    return condition.disjunctions[0] if is_choice else (condition,)
 
 
 def mentioned(condition: Condition) -> Iterator[int]:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import compress, count
 
 from pop.bitset import mask_of, members
+from pop.grounding.conditions import alternatives as alternatives  # noqa: PLC0414
 from pop.grounding.conditions import mentioned
 from pop.grounding.task import Condition
 
@@ -164,12 +165,6 @@ class _Layer:
                         if atom in waiting:
                             queue.append(waiting[atom])
         true.update([atom + 1 for atom in self._denied - true])
-
-
-def alternatives(condition: Condition) -> tuple[Condition, ...]:
-    """The options of a condition that is one disjunction, or else the condition alone."""
-    is_choice = not condition.facts and len(condition.disjunctions) == 1
-    return condition.disjunctions[0] if is_choice else (condition,)
 
 
 def _support(condition: Condition, true: set[int]) -> tuple[int, ...] | None:

@@ -1,40 +1,28 @@
 """Grounding the rules of derived predicates, for just the atoms that some condition asks about."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+
+from attrs import evolve
 
 from pop.bitset import members
 from pop.datalog.database import Quantifier
-from pop.datalog.joins import Row
-from pop.grounding.conditions import any_of, assuming, mentioned, negation
-from pop.grounding.derived import Axioms, Evaluator, alternatives
-from pop.grounding.formulas import FormulaGrounder, Numbering
+from pop.grounding.conditions import alternatives, any_of, assuming, mentioned, negation
+from pop.grounding.derived import Axioms, Evaluator
+from pop.grounding.facts import Facts
+from pop.grounding.formulas import FormulaGrounder
 from pop.grounding.pruning import Rule
-from pop.grounding.task import Condition
+from pop.grounding.task import Condition, GroundTask
 from pop.model.clauses import Clause
-from pop.model.formulas import And, Atom, Literal, conjuncts, leaves
+from pop.model.formulas import And, Literal, conjuncts, leaves
 from pop.model.task import Task
 
 _NEVER = Condition((), ((),))
 
 
-class _OnDemand(dict[Row, int]):
-    """The table of a predicate whose atoms get their numbers when they are first mentioned."""
-
-    def __init__(self, numbering: Numbering, predicate: str) -> None:
-        self._atoms, self._predicate = numbering.atoms, predicate
-
-    def get(self, row: Row, _default: Any = None, /) -> int:
-        if row not in self:
-            self[row] = 2 * len(self._atoms)
-            self._atoms.append(Atom(self._predicate, row))
-        return self[row]
-
-
 class Definitions:
-    """What defines each derived atom, over literal numbers. Without rules it does nothing.
+    """What defines the derived atoms that were mentioned, and those that their rules mention.
 
-    Its methods are called in their order here, among the stages of grounding.
+    It works on literal numbers. The stages of grounding call its methods in their order here.
     """
 
     def __init__(self, grounder: FormulaGrounder) -> None:
@@ -42,14 +30,9 @@ class Definitions:
         self._budget = grounder.meter.budget
         self._bodies: dict[int, Condition] = {}  # by the positive literal
         self._reasons: dict[int, tuple[int, ...]] = {}  # of the atoms that hold at first
-        for predicate in grounder.database.unlisted:
-            grounder.numbering.tables[predicate] = _OnDemand(grounder.numbering, predicate)
-
-    def complete(self) -> None:
-        """Define the atoms that were mentioned so far, and those that their rules mention."""
-        grounder, task = self._grounder, self._task
+        task = self._task
         joins = {id(rule): list(map(self._join, rule.clauses)) for rule in task.rules}
-        for number, atom in enumerate(grounder.numbering.atoms if joins else ()):  # which grow
+        for number, atom in enumerate(grounder.numbering.atoms):  # which grow
             if atom.predicate in task.derived_predicates:
                 grounder.meter.count("reachable atoms", 1)
                 ways = (
@@ -98,13 +81,12 @@ class Definitions:
             waiting += [each for each in fresh if each & ~1 in self._bodies]
         return found
 
-    def axioms(
-        self, numbers: Mapping[int, int], rename: Callable[[Condition], Condition], init: int
-    ) -> Axioms | None:
-        """The axioms of the final task, whose facts have these `numbers` and conditions."""
+    def finish(self, ground: GroundTask, facts: Facts) -> GroundTask:
+        """The ground task with its axioms."""
+        numbers, rename = facts.numbers, facts.condition
         bodies = {atom: body for atom, body in self._bodies.items() if atom in numbers}
         if not bodies:
-            return None
+            return ground
         denials = {
             atom ^ 1: negation(b) or _NEVER for atom, b in bodies.items() if atom ^ 1 in numbers
         }
@@ -114,13 +96,14 @@ class Definitions:
             self._budget.check()
             rest = assuming(denial, cycles.get(literal, set()).__contains__)
             relaxed[numbers[literal]] = rename(rest or _NEVER)
-        return Axioms(
+        axioms = Axioms(
             {numbers[literal]: rename(body) for literal, body in (bodies | denials).items()},
             [[numbers[atom] for atom in layer] for layer in self._layers(bodies)],
             relaxed,
             {fact: numbers[x ^ 1] for x, fact in numbers.items() if x ^ 1 in numbers},
-            set(members(init)),
+            set(members(ground.init)),
         )
+        return evolve(ground, axioms=axioms)
 
     def _join(self, clause: Clause) -> tuple[Quantifier, And]:
         variables, body = clause

@@ -1,27 +1,24 @@
 """The last stage of grounding: from the table of literal numbers to facts and operators."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
 from itertools import repeat
 from operator import add
+from typing import TYPE_CHECKING
 
 from pop.grounding.conditions import mentioned, negation
-from pop.grounding.derived_rules import Definitions
-from pop.grounding.formulas import FormulaGrounder
-from pop.grounding.influence import helped, priced
+from pop.grounding.formulas import Numbering
 from pop.grounding.instances import Beyond, Literals, Table
-from pop.grounding.task import (
-    COST,
-    Condition,
-    ConditionalEffect,
-    Fact,
-    Numbers,
-    Operator,
-)
+from pop.grounding.task import COST, Condition, ConditionalEffect, Fact, Operator
 from pop.limits import Budget
 from pop.memo import Memo
-from pop.numeric.forms import Change, summed
-from pop.numeric.ranges import Box
+
+if TYPE_CHECKING:
+    from pop.grounding.derived_rules import Definitions
+    from pop.grounding.quantities import Quantities
+    from pop.numeric.forms import Change
 
 _BATCH = 8192
 
@@ -33,29 +30,28 @@ class Facts:
         self,
         table: Table,
         needed: set[int],
-        grounder: FormulaGrounder,
-        definitions: Definitions,
+        numbering: Numbering,
+        quantities: Quantities | None,
+        definitions: Definitions | None,
         budget: Budget,
     ) -> None:
         self._table, self._budget = table, budget
-        self._numbering, self._quantities = grounder.numbering, grounder.quantities
-        tests, changes = self._quantities.tests, self._quantities.changes
+        self._numbering, self._quantities = numbering, quantities
+        tests, changes = (quantities.tests, quantities.changes) if quantities else ({}, {})
         self._atoms = {literal >> 1 for literal in needed}
         literals = needed | {2 * atom for atom in self._atoms if 2 * atom not in tests}
         for beyond in table.beyond.values():  # an effect's condition is there with its negation
             for condition, _ in self._effects(beyond):
                 budget.check()
                 literals.update(x ^ sign for x in mentioned(condition) for sign in (0, 1))
-        literals = definitions.below(literals)
-        self._variables = self._quantities.read_by(literals)
+        if definitions:
+            literals = definitions.below(literals)
+        self.variables = quantities.read_by(literals) if quantities else ()
         literals = {literal for literal in literals if literal & ~1 not in changes}
         self.numbers = numbers = {literal: fact for fact, literal in enumerate(sorted(literals))}
-        self._tests = {numbers[x]: test for x, test in tests.items() if x in numbers}
-        live = {COST, *self._variables}
-        self._changes = Memo[Literals, tuple[Change, ...]](
-            lambda made: summed(
-                changes[x] for x in made if x in changes and changes[x].variable in live
-            )
+        live = {COST, *self.variables}
+        self._changes: Memo[Literals, tuple[Change, ...]] = Memo(
+            lambda made: quantities.summed(made, live) if quantities else ()
         )
         self._same = Memo[Literals, Literals](
             lambda literals: tuple([numbers[x] for x in literals if x in numbers])
@@ -65,35 +61,9 @@ class Facts:
         )
 
     def name(self, literal: int) -> Fact:
-        if test := self._quantities.tests.get(literal):
+        if self._quantities and (test := self._quantities.tests.get(literal)):
             return test.comparison(self._quantities.fluents)
         return self._numbering.literal(literal)
-
-    def price(self, operators: list[Operator], box: Box) -> bool:
-        """Give the operators their costs, and say whether any price may be negative."""
-        rebates = False
-        for number, operator in enumerate(operators):
-            self._budget.check()
-            operators[number], may_pay_back = priced(operator, self._tests, box)
-            rebates |= may_pay_back
-        return rebates
-
-    def numeric_part(self, operators: list[Operator], rebates: bool, box: Box) -> Numbers | None:
-        quantities = self._quantities
-        if not (
-            self._variables or (quantities.changes and any(map(Operator.every_change, operators)))
-        ):
-            return None
-        return Numbers(
-            fluents=tuple(quantities.fluents),
-            init=tuple(quantities.init),
-            variables=self._variables,
-            ranges=box,
-            tests=self._tests,
-            helped=helped(self._tests.items()),
-            potential=quantities.potential,
-            rebates=rebates or bool(quantities.potential.terms),
-        )
 
     def condition(self, condition: Condition) -> Condition:
         options = tuple(tuple(map(self.condition, d)) for d in condition.disjunctions)
@@ -115,7 +85,7 @@ class Facts:
                 map(table.costs.__getitem__, numbers),
                 repeat(()),
                 repeat(()),
-                map(self._changes.__getitem__, adds) if self._quantities.changes else repeat(()),
+                map(self._changes.__getitem__, adds) if self._quantities else repeat(()),
             )
             batch = list(map(partial(tuple.__new__, Operator), columns))
             for position, number in enumerate(numbers if table.beyond else ()):

@@ -1,12 +1,13 @@
 """Lifted formulas as ground conditions over literal numbers."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import count
+from typing import TYPE_CHECKING, Any
 
 from pop.datalog.database import Database, Quantifier
 from pop.datalog.joins import Row
 from pop.grounding.conditions import ALWAYS, FALSE_LITERAL, all_of, any_of
-from pop.grounding.quantities import Quantities
 from pop.grounding.size import Meter
 from pop.grounding.task import Condition
 from pop.model.effects import Update
@@ -25,6 +26,22 @@ from pop.model.formulas import (
     free_variables,
 )
 
+if TYPE_CHECKING:
+    from pop.grounding.quantities import Quantities
+
+
+class _OnDemand(dict[Row, int]):
+    """The table of a predicate whose atoms get their numbers when they are first mentioned."""
+
+    def __init__(self, atoms: list[Atom], predicate: str) -> None:
+        self._atoms, self._predicate = atoms, predicate
+
+    def get(self, row: Row, _default: Any = None, /) -> int:
+        if row not in self:
+            self[row] = 2 * len(self._atoms)
+            self._atoms.append(Atom(self._predicate, row))
+        return self[row]
+
 
 class Numbering:
     """Numbers for the literals of the reachable atoms whose predicates some action changes."""
@@ -36,6 +53,7 @@ class Numbering:
             rows = sorted(database.relations[predicate].rows)
             self.tables[predicate] = dict(zip(rows, count(2 * len(self.atoms), 2)))
             self.atoms += [Atom(predicate, row) for row in rows]
+        self.tables |= {name: _OnDemand(self.atoms, name) for name in database.unlisted}
 
     def number(self, literal: Literal, binding: Substitution) -> int:
         (predicate, terms), positive = literal
@@ -59,12 +77,17 @@ class FormulaGrounder:
         self.meter = meter
         self.numbering = Numbering(database)
         self._expansions: dict[Exists | Forall, _Expansion] = {}
-        updated = self._updated(arguments)
-        self.quantities = Quantities(database.task, updated, self.numbering.new_atom)
+        self._arguments = arguments
 
-    def _updated(self, arguments: Sequence[list[Row]]) -> Iterator[tuple[Fluent, bool]]:
-        """The fluents that the actions may update on these arguments, and whether by assignment."""
-        for action, rows in zip(self.database.task.actions, arguments, strict=True):
+    @cached_property
+    def quantities(self) -> "Quantities":
+        from pop.grounding.quantities import Quantities
+
+        return Quantities(self.database.task, self._updated(), self.numbering.new_atom)
+
+    def _updated(self) -> Iterator[tuple[Fluent, bool]]:
+        """The fluents that the actions may update on their arguments, and whether by assignment."""
+        for action, rows in zip(self.database.task.actions, self._arguments, strict=True):
             names = [parameter.name for parameter in action.parameters]
             for effect in action.effects:
                 if isinstance(update := effect.change, Update):

@@ -1,12 +1,17 @@
 """Which changes bear on which tests: for reachability, for relevance and for the final task."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from pop.grounding.instances import Table
+from attrs import evolve
+
+from pop.grounding.balance import unbalanced_goal
+from pop.grounding.facts import Facts
+from pop.grounding.instances import Table, has_prices
+from pop.grounding.numbers import Numbers
 from pop.grounding.pruning import Rule
 from pop.grounding.quantities import Quantities
-from pop.grounding.task import COST, Operator
+from pop.grounding.task import COST, GroundTask, Operator, Unreachable
 from pop.limits import Budget
 from pop.numeric.forms import Change, Form, Test
 from pop.numeric.ranges import Box, Transfer, may_hold, narrowed, reachable_ranges, span
@@ -14,7 +19,7 @@ from pop.numeric.ranges import Box, Transfer, may_hold, narrowed, reachable_rang
 Move = tuple[int, int]  # a variable, and 1 for a rise or -1 for a fall
 
 
-def helped(tests: Iterable[tuple[int, Test]]) -> dict[Move, tuple[int, ...]]:
+def _helped(tests: Iterable[tuple[int, Test]]) -> dict[Move, tuple[int, ...]]:
     """For each move, the numbers of the tests that it may make true."""
     found: dict[Move, dict[int, None]] = defaultdict(dict)
     for number, test in tests:
@@ -26,7 +31,10 @@ def helped(tests: Iterable[tuple[int, Test]]) -> dict[Move, tuple[int, ...]]:
 class Influence:
     """`box` holds every reachable value, once `tighten` has been called."""
 
-    def __init__(self, quantities: Quantities, table: Table, budget: Budget) -> None:
+    def __init__(
+        self, quantities: Quantities, table: Table, budget: Budget, keep: Collection[str]
+    ) -> None:
+        quantities.watched = [v for v, f in enumerate(quantities.fluents) if v and f.name in keep]
         self._quantities, self._table, self._budget = quantities, table, budget
         self._tests = dict(quantities.tests)  # those that may hold
         self._movers: dict[Move, list[int]] = defaultdict(list)
@@ -36,14 +44,14 @@ class Influence:
         self._wanted: set[Move] = set()
         self.box: Box = {}
 
-    def initial(self) -> set[int]:
+    def initial(self, _true: set[int]) -> set[int]:
         """The atoms of the tests that hold at first."""
         init, tests = self._quantities.init, self._quantities.tests.items()
         return {x for x, test in tests if not x & 1 and test.admits(test.form.value(init))}
 
     def consequences(self) -> Iterator[Rule]:
         """Each change, with the tests that it may make true."""
-        tests = helped(self._tests.items())
+        tests = _helped(self._tests.items())
         for move, literals in self._movers.items():
             yield from (((literal,), (), tests[move]) for literal in literals if move in tests)
 
@@ -85,6 +93,31 @@ class Influence:
         change = self._quantities.changes.get(literal & ~1)
         return self._for_any(change.amount) if change else []
 
+    def finish(self, ground: GroundTask, facts: Facts) -> GroundTask:
+        """The ground task with its costs and numbers. Raises `Unreachable` if sums show it."""
+        quantities, operators, rebates = self._quantities, list(ground.operators), False
+        tests = {facts.numbers[x]: t for x, t in quantities.tests.items() if x in facts.numbers}
+        for number, operator in enumerate(operators if has_prices(ground.source) else ()):
+            self._budget.check()
+            operators[number], may_pay_back = _priced(operator, tests, self.box)
+            rebates |= may_pay_back
+        ground = evolve(ground, operators=tuple(operators), base_cost=quantities.base_cost)
+        if not (facts.variables or any(map(Operator.every_change, operators))):
+            return ground
+        numbers = Numbers(
+            fluents=tuple(quantities.fluents),
+            init=tuple(quantities.init),
+            variables=facts.variables,
+            ranges=self.box,
+            tests=tests,
+            helped=_helped(tests.items()),
+            potential=quantities.potential,
+            rebates=rebates or bool(quantities.potential.terms),
+        )
+        if reason := unbalanced_goal(ground, numbers):
+            raise Unreachable(reason)
+        return evolve(ground, numbers=numbers)
+
     def _for_any(self, form: Form) -> list[int]:
         return self._for_moves((v, slope) for v in form.variables() for slope in (1, -1))
 
@@ -99,7 +132,7 @@ class Influence:
         return wanted
 
 
-def priced(operator: Operator, tests: Mapping[int, Test], box: Box) -> tuple[Operator, bool]:
+def _priced(operator: Operator, tests: Mapping[int, Test], box: Box) -> tuple[Operator, bool]:
     """The operator with its price, or a bound on it, for a cost; and if that may be negative."""
     sure = [change.amount for change in operator.changes if change.variable == COST]
     rest = [c.amount for e in operator.conditional for c in e.changes if c.variable == COST]

@@ -5,7 +5,7 @@ too, which the operator "makes true". A fluent that gets its first value from an
 further variable that says whether it has one yet, so tests and changes never meet a missing value.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from fractions import Fraction
 from itertools import combinations
 
@@ -184,6 +184,11 @@ class Quantities:
         literal = self._new_atom()
         self.changes[literal] = copy[0]
         return literal
+
+    def summed(self, literals: Iterable[int], variables: Container[int]) -> tuple[Change, ...]:
+        """The changes of these variables among the literals."""
+        changes = (self.changes[literal] for literal in literals if literal in self.changes)
+        return summed(change for change in changes if change.variable in variables)
 
     def read_by(self, literals: Collection[int]) -> tuple[int, ...]:
         """The variables on which these tests, or the prices of these changes, depend."""

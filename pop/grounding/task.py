@@ -18,13 +18,13 @@ from attrs import frozen
 
 from pop.bitset import mask_of
 from pop.model.features import Feature
-from pop.model.formulas import Comparison, Fluent, Literal, Number, call_text
+from pop.model.formulas import Comparison, Literal, Number, call_text
 from pop.model.task import Task
-from pop.numeric.forms import Change, Form, Test
-from pop.numeric.ranges import Box
 
 if TYPE_CHECKING:
     from pop.grounding.derived import Axioms
+    from pop.grounding.numbers import Numbers
+    from pop.numeric.forms import Change
 
 Fact: TypeAlias = Literal | Comparison
 
@@ -73,34 +73,6 @@ class Operator(NamedTuple):
     def every_change(self) -> tuple[Change, ...]:
         """Its changes of variables, conditional ones included."""
         return self.changes + tuple(c for effect in self.conditional for c in effect.changes)
-
-
-@frozen(eq=False)
-class Numbers:
-    """The numeric part of a ground task. Variable `v` is `fluents[v]`, and starts at `init[v]`.
-
-    Static fluents are folded into constants, and tallies, which only the metric reads, into costs.
-    """
-
-    fluents: tuple[Fluent, ...]
-    init: tuple[Number, ...]
-    variables: tuple[int, ...]  # those that a state holds: all that some fact or price depends on
-    ranges: Box  # no value of those variables lies outside
-    tests: Mapping[int, Test]  # for each fact that is a comparison
-    helped: Mapping[tuple[int, int], tuple[int, ...]]  # by a variable's rise (1) or fall (-1)
-    potential: Form  # a metric that is not linear: each step also pays for its rise
-    rebates: bool  # whether a price may be negative, so that no plan's cost bounds its extensions'
-
-    @cached_property
-    def variable_of(self) -> Mapping[Fluent, int]:
-        return {
-            fluent: variable for variable, fluent in enumerate(self.fluents) if variable != COST
-        }
-
-    def helped_by(self, changes: tuple[Change, ...]) -> tuple[int, ...]:
-        """The comparisons that these changes may make true."""
-        moves = ((change.variable, slope) for change in changes for slope in change.slopes())
-        return tuple(dict.fromkeys(fact for move in moves for fact in self.helped.get(move, ())))
 
 
 @frozen(eq=False)
