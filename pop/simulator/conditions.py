@@ -104,6 +104,8 @@ class World:
         self._joins: dict[object, _Join] = {}
         self._cases = 0  # that quantifiers have gone through, in the outermost formula or step
         self._depth = 0
+        # To delete a false atom changes nothing, but interferes with what happens beside it.
+        self.lists_idle_deletes = task.is_temporal
 
     def changed(self, atoms: Iterable[Atom]) -> None:
         self._index.update(atoms)

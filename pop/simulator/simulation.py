@@ -191,6 +191,7 @@ class _Execution:
 
     def _pass(self, instant: list[Happening]) -> Failure | None:
         """All happenings of an instant read the state before it."""
+        self._world.lists_idle_deletes = self._task.is_temporal or len(instant) > 1
         uses = []
         for happening in instant:
             try:

@@ -137,6 +137,9 @@ def outcome(
         for effect in action.effects:
             what = effect.change
             guards = conjuncts(effect.condition)
+            if effect.variables and not (guards or world.lists_idle_deletes):
+                # Only a true atom needs deleting, and the state can list those.
+                guards = () if isinstance(what, Update) or what.positive else (what.negated(),)
             plain = not (guards or effect.variables)
             for inner in (binding,) if plain else world.bindings(effect.variables, binding, guards):
                 if not isinstance(what, Update):
