@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from pop.bitset import members
-from pop.flexibility.elimination import shorter_plans
+from pop.flexibility.dropping import shorter_plans
 from pop.model.formulas import Atom, Number, conjunction
 from pop.plans.parts import Step
 from pop.pocl.agenda.rounds import Round, Taste
