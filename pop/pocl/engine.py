@@ -1,14 +1,17 @@
 """The engine `pocl` on ground plans. Lifted search never loads their space."""
 
 from collections.abc import Generator
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pop.grounding.task import NUMERIC
 from pop.model.features import Feature
-from pop.pocl.portfolio.base import OPTIONS, Portfolio
+from pop.pocl.portfolio.base import OPTIONS
 from pop.search.abilities import Abilities
 from pop.search.result import Result
 from pop.search.run import Run, Search
+
+if TYPE_CHECKING:
+    from pop.pocl.portfolio.ground import GroundPortfolio
 
 ABILITIES = Abilities((*NUMERIC, Feature.DERIVED), options=OPTIONS)
 
@@ -32,11 +35,7 @@ def improvements(run: Run) -> Generator[int, None, None]:
     yield from _portfolio(run).improvements()
 
 
-def _portfolio(run: Run) -> Portfolio[Any, Any, Any]:
-    if run.ground.numbers:
-        from pop.pocl.portfolio.resources import ResourcePortfolio
-
-        return ResourcePortfolio(run)
+def _portfolio(run: Run) -> "GroundPortfolio":
     from pop.pocl.portfolio.ground import GroundPortfolio
 
     return GroundPortfolio(run)

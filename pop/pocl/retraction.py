@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from math import inf
 from typing import NamedTuple
 
 from attrs import evolve
@@ -80,15 +79,6 @@ class Remainder:
                 side.append((place.get(producer, START), literal, place[consumer]))
         return kept, broken
 
-    def linkless(self, protections: Iterable[Protection]) -> list[Protection]:
-        """The orderings between steps that stay in that order, and that protect no link."""
-        place = self.place
-        return [
-            each._replace(before=place[each.before], after=place[each.after], earlier=None)
-            for each in protections
-            if each.link is None and place.get(each.before, inf) < place.get(each.after, -1)
-        ]
-
 
 class Arrangement(NamedTuple):
     order: Order
@@ -141,9 +131,10 @@ def arranged(
                 just_before.append(other)
                 protections = Protection(other, step, Reason.DEMOTION, link, protections)
         for each in given.get(step, ()):
-            earlier |= before[each.before] | 1 << each.before
-            just_before.append(each.before)
-            protections = each._replace(earlier=protections)
+            if not earlier >> each.before & 1:
+                earlier |= before[each.before] | 1 << each.before
+                just_before.append(each.before)
+                protections = each._replace(earlier=protections)
         before.append(earlier)
         direct.append(just_before)
         bit = 1 << step

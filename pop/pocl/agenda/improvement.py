@@ -44,36 +44,37 @@ class Improvement(Generic[P]):
         if (milestone := shop.adopt(leader)) and milestone.is_done:
             node = milestone.linked(0)
             log = Log(shop.space, self._run, node, "the plan to improve")
-            yield from self.take(Rounds(shop.goals, log, shop.random), Point(milestone, node), NAME)
+            yield from self.take(
+                Rounds(shop.goals, log, shop.random),
+                Point(milestone, node),
+                leader.strategy,
+                leader.engine,
+            )
 
-    def take(self, rounds: Rounds[P], point: Point[P], strategy: str) -> Generator[int, None, bool]:
+    def take(
+        self, rounds: Rounds[P], point: Point[P], strategy: str, engine: str = ENGINE
+    ) -> Generator[int, None, bool]:
         """Retract what a finished plan can do without, and offer it. Say if it was a solution."""
         best = self._run.best
         needed = yield from point.milestone.needed(None)
         if len(needed) < point.milestone.size:
             shorter = rounds.retract(point, needed, "which the plan can do without")
             point = shorter if shorter and shorter.milestone.cost <= point.milestone.cost else point
-        milestone, node = point.milestone, point.milestone.linked(0)
+        milestone, node = point.milestone, point.milestone.solution()
         yield 50 + 15 * milestone.size
-        note = "keep only the orderings that links and threats need"
-        finished: P | None = node
-        if last := milestone.conclusion():
-            finished = yield from rounds.refine(point, last, lambda: note)
-        if finished is None:
+        if node is None:
             return False
-        before = _steps_before(finished)
-        chain = makespan(before) if finished is node else _longest_chain(finished)
-        score = Score(milestone.cost, len(before), ordered_pairs(before), chain)
-        make = partial(self._export, finished)
+        before, make = _steps_before(node), partial(self._export, node)
+        score = Score(milestone.cost, len(before), ordered_pairs(before), makespan(before))
         kept = best.wants(score) and best.offer(
-            Candidate(score, milestone.calls(), make, ENGINE, strategy)
+            Candidate(score, milestone.calls(), make, engine, strategy)
         )
         if kept:
             self._known = best.leader
-            if not last:
-                rounds.log.revised(point.shown, finished, note)
-            rounds.log.solved(finished)
-            point = Point(milestone, finished)
+            note = "keep only the orderings that links and threats need"
+            rounds.log.revised(point.shown, node, note)
+            rounds.log.solved(node)
+            point = Point(milestone, node)
         if self.score is None or self._is_no_worse(score, self.score):
             self._rounds, self._point, self._node, self.score = rounds, point, node, score
         yield 1
@@ -111,6 +112,7 @@ class Improvement(Generic[P]):
             (self._rivals, 1),
             (self._linked, 0.5),
             (self._window, 0.5),
+            *[(self._windfall, 6)] * self._shop.steps_pay,
         ]
 
     def _attempt(self, move: Callable[[], _Attempt[P]]) -> Generator[int, None, None]:
@@ -120,7 +122,9 @@ class Improvement(Generic[P]):
             if point := self._rounds.retract(self._point, [step + 2 for step in order], ""):
                 self._point, self._node = point, point.milestone.linked(0)
             yield 20 * len(order)
-        point = (yield from move()) if self._point.milestone.size else None
+        point = (
+            (yield from move()) if self._point.milestone.size or move == self._windfall else None
+        )
         if point and point.milestone.is_done:
             yield from self.take(self._rounds, point, NAME)
 
@@ -182,6 +186,20 @@ class Improvement(Generic[P]):
         end = min(first + self._how_many(), self._point.milestone.size + 2)
         return self._refill(self._point, range(first, end), first)
 
+    def _windfall(self) -> _Attempt[P]:
+        """None, or some last ones, to make room for a step that pays."""
+        size, random = self._point.milestone.size, self._random
+        keep = random.choice((size, size, random.randint(0, size)))
+        point = self._rounds.retract(self._point, range(2, keep + 2), "to earn more")
+        for _ in range(random.randint(1, 3)):
+            if point is None:
+                return None
+            outlook = point.milestone.outlook(0, (), Taste(thrift=True))
+            yield 2 * outlook.work
+            if targets := outlook.windfalls():
+                point = yield from self._rounds.take_up(point, outlook, random.choice(targets))
+        return (yield from self._again(point, interleaved=False, tabu=()))
+
     def _without_goals(self, most: int) -> _Attempt[P]:
         milestone, random = self._point.milestone, self._random
         goals = members(self._rounds.goals.goals)
@@ -197,7 +215,10 @@ class Improvement(Generic[P]):
         blur = self._random.choice((0.01, 0.1, 0.3))
         agenda = Agenda(self._rounds, start, self._taste(), interleaved, blur, tabu)
         return (
-            yield from agenda.search(setbacks=0, most_steps=self._point.milestone.size * 1.3 + 3)
+            yield from agenda.search(
+                setbacks=0,
+                most_steps=max(start.milestone.size, self._point.milestone.size) * 1.3 + 3,
+            )
         )
 
     def _refill(self, start: Point[P], gone: Sequence[int], first: int) -> _Attempt[P]:
@@ -224,11 +245,3 @@ class Improvement(Generic[P]):
 def _steps_before(node: P) -> list[int]:
     """The order without Start and Finish."""
     return [mask >> 2 for mask in node.order.before[2:]]
-
-
-def _longest_chain(node: P) -> int:
-    depths: dict[int, int] = {}
-    for step in node.order.sequence():
-        earlier = members(node.order.before[step])[1:]
-        depths[step] = 1 + max((depths[each] for each in earlier), default=0)
-    return max(depths.values(), default=0)

@@ -71,6 +71,9 @@ class Outlook(Protocol[P]):
     def nearby(self, steps: int) -> list[Target]:
         """The literals that are false, and at most so far away."""
 
+    def windfalls(self) -> list[Target]:
+        """Steps that would pay for themselves, though no goal may need them."""
+
     def round(self, target: Target | None, thorough: int) -> Round[P] | None:
         """A round for the target, or else the whole goal. A `thorough` one gets that much work."""
 
@@ -125,8 +128,8 @@ class Milestone(Protocol[P]):
         Only the steps before `first` are settled, so new ones may go among the others.
         """
 
-    def conclusion(self) -> Round[P] | None:
-        """For a plan that is done, a round for the flaws that links and threats leave, if any."""
+    def solution(self) -> P | None:
+        """The plan with all its links, unless something that states do not show rules it out."""
 
 
 class Workshop(Protocol[P]):
@@ -137,6 +140,10 @@ class Workshop(Protocol[P]):
 
     @property
     def goals(self) -> GoalOrder: ...
+
+    @property
+    def steps_pay(self) -> bool:
+        """Whether a further step can make a plan cheaper."""
 
     @property
     def random(self) -> Random: ...
@@ -164,25 +171,30 @@ class Rounds(Generic[P]):
     log: Log[P, Any, Any]
     random: Random
 
-    def refine(
+    def play(
         self, start: Point[P], round_: Round[P] | None, note: Callable[[], str]
-    ) -> Generator[int, None, P | None]:
+    ) -> Generator[int, None, Point[P] | None]:
+        """Run a round, and return where it leads."""
         yield 150 + 2 * start.milestone.size + (round_.setup if round_ else 0)
         if round_ is None:
             return None
         self.log.revised(start.shown, round_.root, note() if self.log.run.listener else "")
         search = refine_plans(round_.space, round_.root, round_.strategy, self.log)
-        return (yield from within(search, round_.allowance))
-
-    def play(
-        self, start: Point[P], round_: Round[P] | None, note: Callable[[], str]
-    ) -> Generator[int, None, Point[P] | None]:
-        """Run a round, and return where it leads."""
-        node = yield from self.refine(start, round_, note)
+        node = yield from within(search, round_.allowance)
         milestone = None if node is None else start.milestone.after(node)
         if milestone is None:
             return None
         return Point(milestone, node if self.log.run.listener else None)
+
+    def take_up(
+        self, start: Point[P], outlook: Outlook[P], target: Target | None, thorough: int = 0
+    ) -> Generator[int, None, Point[P] | None]:
+        """Play a round for one target, or else for the whole goal."""
+
+        def note() -> str:
+            return f"take up {'the rest of the goal' if target is None else outlook.name(target)}"
+
+        return self.play(start, outlook.round(target, thorough), note)
 
     def retract(self, start: Point[P], sequence: Sequence[int], why: str) -> Point[P] | None:
         """Keep only the steps of `sequence`, of which none may depend on the others."""

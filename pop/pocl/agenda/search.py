@@ -6,7 +6,6 @@ estimates, and show when a plan has come back to where it was. This search ends 
 
 from collections import Counter, deque
 from collections.abc import Generator, Hashable, Sequence
-from functools import partial
 from math import inf
 from typing import Generic
 
@@ -59,6 +58,7 @@ class Agenda(Generic[P]):
         self._given = list(tabu)
         self._tabu: deque[int] = deque(maxlen=_TABU)
         self._urgency: Counter[int] = Counter()  # how often each goal was missed
+        self._misses: Counter[Target] = Counter()  # the failed rounds for each, in this pursuit
         self._setbacks = 0  # since more goals held than ever before
 
     def search(
@@ -148,6 +148,7 @@ class Agenda(Generic[P]):
         way, wanted = [stop], mask_of(aim)
         seen: set[Hashable] = {point.milestone.state for point in self._points}
         reached: set[Target] = set()
+        self._misses.clear()
         while (patience := patience - 1) >= 0:
             if stop.outlook is None:
                 stop.outlook = stop.point.milestone.outlook(held, tabu, self._taste)
@@ -190,9 +191,12 @@ class Agenda(Generic[P]):
             if not aim and (not tasks or not tries):
                 tasks.insert(0, (None, 10_000 * (1 + self._setbacks)))
         for target, thorough in tasks:
-            note = partial(_taking_up, outlook, target)
-            round_ = outlook.round(target, thorough)
-            if point := (yield from self._rounds.play(stop.point, round_, note)):
+            misses = self._misses[target]
+            if misses > 1 and target != tasks[-1][0] and random.random() * misses**2 > 1:
+                continue
+            self._misses[target] += 1
+            if point := (yield from self._rounds.take_up(stop.point, outlook, target, thorough)):
+                del self._misses[target]
                 return point
         return None
 
@@ -210,7 +214,3 @@ class Agenda(Generic[P]):
 
     def _after_setback(self, chance: float) -> bool:
         return self._setbacks > 0 and self._random.random() < chance
-
-
-def _taking_up(outlook: Outlook[P], target: Target | None) -> str:
-    return f"take up {'the rest of the goal' if target is None else outlook.name(target)}"

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from attrs import frozen
 
 from pop.bitset import mask_of, members
-from pop.grounding.derived import alternatives
+from pop.grounding.conditions import alternatives
 from pop.grounding.states import satisfies
 from pop.grounding.task import Condition, GroundTask
 from pop.plans import parts

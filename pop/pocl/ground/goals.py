@@ -24,7 +24,7 @@ class GroundGoals(GoalOrder):
                     self._deleters[fact].append(rule)
         effects = (effect for operator in ground.operators for effect in operator.conditional)
         self.at_risk = mask_of({fact for effect in effects for fact in effect.delete})
-        self.at_risk |= ground.unlinked
+        self.at_risk |= self.goals if ground.numbers else ground.unlinked  # helpers heed no ban
         for goal in goals:
             budget.check()
             for operator in space.estimates.relaxed_plan(goal):

@@ -6,13 +6,17 @@ from math import inf
 from pop.grounding.task import Condition
 from pop.pocl.ground.node import Flaw, GroundNode, Open
 from pop.pocl.ground.space import GroundSpace
+from pop.pocl.loop import Strategy
 from pop.search.frontier import Rank
 
 
-def reuse_ranking(space: GroundSpace, weight: float) -> Callable[[GroundNode], Rank | None]:
+def reuse_ranking(
+    space: GroundSpace, weight: float, unit: int = 1
+) -> Callable[[GroundNode], Rank | None]:
     """Steps so far plus the weighted additive heuristic, where a usable producer is free.
 
     With token counting, a producer is free for only one of the consumers that destroy its fact.
+    A step costs `unit` in the space's estimates.
     """
     producers, renewal, tokens = space.producers, space.estimates.renewal, space.inference.tokens
 
@@ -36,10 +40,11 @@ def reuse_ranking(space: GroundSpace, weight: float) -> Callable[[GroundNode], R
             cost += _condition_cost(space, node, Condition((), (ways,)), step)
             effort += 1
         for flaw in node.further:
-            cost += flaw.estimate(node)
+            cost += unit * flaw.estimate(node)
+            effort += 1
         if cost == inf:  # sound: where no new step gives a fact, Start is its one producer
             return None
-        return len(profiles) + weight * cost, effort
+        return len(profiles) + weight * cost / unit, effort
 
     return rank
 
@@ -83,6 +88,32 @@ def earliest_step(space: GroundSpace) -> Selection:
         return max(node.open, key=lambda flaw: (-before[flaw.step].bit_count(), effort[flaw.fact]))
 
     return _threats_first(earliest)
+
+
+def shortfall_strategies(space: GroundSpace, unit: int = 1) -> list[Strategy[GroundNode, Flaw]]:
+    """For plans with numbers. Both take open conditions in the order of their steps."""
+    earliest = earliest_step(space)
+
+    def in_order(node: GroundNode) -> Flaw:
+        if node.threats or not node.further:
+            return earliest(node)
+        before = node.order.before
+        flaw = max(node.further, key=lambda f: (-before[f.step].bit_count(), f.estimate(node)))
+        flaws = (earliest(node), flaw) if node.open else (flaw,)
+        return min(flaws, key=lambda f: before[f.step].bit_count())
+
+    def latest_shortfall(node: GroundNode) -> Flaw:
+        if node.threats or node.open or not node.further:
+            return earliest(node)
+        before = node.order.before
+        return max(node.further, key=lambda f: (before[f.step].bit_count(), f.estimate(node)))
+
+    rank, work = reuse_ranking(space, 2, unit), 40 + len(space.ground.goal.facts)
+    selections = {"earliest step first": in_order, "latest shortfall first": latest_shortfall}
+    return [
+        Strategy(name, select, rank, batch=4, work=work, effort=space.effort)
+        for name, select in selections.items()
+    ]
 
 
 def fewest_repairs(space: GroundSpace) -> Selection:

@@ -3,7 +3,7 @@
 The steps' numbers give an order that works, and stay in that order.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from pop.bitset import mask_of, members
 from pop.grounding.states import satisfies
@@ -15,16 +15,9 @@ from pop.pocl.ground.space import GroundSpace
 from pop.pocl.ground.steps import Steps
 from pop.pocl.order import START_BEFORE_FINISH
 from pop.pocl.retraction import Remainder, arranged
-from pop.pocl.threats import Protection, newest_first
 
 
-def linked(
-    space: GroundSpace,
-    steps: Steps,
-    states: Sequence[int],
-    goals: int,
-    linkless: Iterable[Protection],
-) -> GroundNode:
+def linked(space: GroundSpace, steps: Steps, states: Sequence[int], goals: int) -> GroundNode:
     """The plan in which each condition has the earliest producer that can supply it.
 
     Finish gets links for `goals`, or for its whole goal if that holds in the last of the `states`.
@@ -70,7 +63,7 @@ def linked(
         confronted=frozenset(confronted),
         aside=Aside(conditions=waiting),
     )
-    return _ordered(space, node, linkless)
+    return _ordered(space, node)
 
 
 def _relied_on(
@@ -81,10 +74,11 @@ def _relied_on(
     pre = moves.support(state, Condition(operator.pre, operator.disjunctions))
     for index, effect in enumerate(operator.conditional):
         if satisfies(state, effect.condition):
-            if any(f in wanted and f not in gives and not state >> f & 1 for f in effect.add):
+            fresh = (f in wanted and f not in gives and not state >> f & 1 for f in effect.add)
+            if effect.changes or any(fresh):
                 gives += effect.add
                 pre += moves.support(state, effect.condition)
-        elif any(fact in wanted and state >> fact & 1 for fact in effect.delete):
+        elif effect.changes or any(fact in wanted and state >> fact & 1 for fact in effect.delete):
             off.append(index)
             pre += moves.support(state, effect.unless)
     return gives, tuple(dict.fromkeys(pre)), off
@@ -102,11 +96,11 @@ def retracted(space: GroundSpace, node: GroundNode, sequence: Sequence[int]) -> 
         needs=tuple([node.needs[step] for step in remainder.steps]),
         confronted=frozenset((place[s], effect) for s, effect in node.confronted if s in place),
     )
-    return _ordered(space, node, remainder.linkless(newest_first(node.protections)))
+    return _ordered(space, node)
 
 
-def _ordered(space: GroundSpace, node: GroundNode, linkless: Iterable[Protection]) -> GroundNode:
-    """The plan with the orderings that its links need."""
+def _ordered(space: GroundSpace, node: GroundNode) -> GroundNode:
+    """The plan with the orderings that its links and its numbers need."""
     steps, operators = node.steps, space.ground.operators
     undoes = [profile.destroys for profile in steps.profiles]
     for step, profile in enumerate(steps.profiles):
@@ -114,6 +108,7 @@ def _ordered(space: GroundSpace, node: GroundNode, linkless: Iterable[Protection
             effects = enumerate(operators[steps.operators[step]].conditional)
             possible = (e.delete for index, e in effects if (step, index) not in node.confronted)
             undoes[step] = profile.destroys.union(*possible)
+    linkless = space.resources.orderings(node) if space.resources else ()
     order, protections = arranged(undoes, [(link[1], link) for link in node.links], linkless)
     return node._replace(order=order, protections=protections)
 

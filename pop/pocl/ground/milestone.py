@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from functools import cached_property, partial
 from random import Random
 from statistics import median_low
@@ -22,7 +22,6 @@ from pop.pocl.ground.round_guidance import UNIT
 from pop.pocl.ground.space import GroundSpace
 from pop.pocl.ground.steps import Steps
 from pop.pocl.retraction import Remainder
-from pop.pocl.threats import Protection, newest_first
 from pop.search.best import Call, Candidate
 from pop.search.paths import Paths, holds
 from pop.search.run import Run
@@ -37,7 +36,13 @@ class Workshop:
     def __init__(self, space: GroundSpace, run: Run, random: Random) -> None:
         self.space, self.run, self.random = space, run, random
         self.goals = GroundGoals(space, run.budget)
-        self.paths = Paths(space.moves)
+        self.paths, self.outlook = Paths(space.moves), GroundOutlook
+        self.steps_pay = bool(space.ground.numbers and space.ground.numbers.rebates)
+        if space.resources:
+            from pop.pocl.ground.resource_outlook import ResourceOutlook
+            from pop.search.numeric_paths import NumericPaths
+
+            self.paths, self.outlook = NumericPaths(space.moves), ResourceOutlook
 
     def milestone(self, node: GroundNode) -> GroundMilestone | None:
         """For a plan in which only goals are open."""
@@ -49,11 +54,11 @@ class Workshop:
         empty, profiles = self._empty.steps, map(self.space.profiles.__getitem__, path)
         labels = tuple(range(len(path) + 2))
         steps = Steps((*empty.operators, *path), (*empty.profiles, *profiles), labels, len(labels))
-        return self._empty.made_of(steps, labels[2:], ())
+        return self._empty.made_of(steps, labels[2:])
 
     @cached_property
     def _empty(self) -> GroundMilestone:
-        return GroundMilestone(self, Steps(), (), [self.space.moves.init])
+        return GroundMilestone(self, Steps(), [self.space.moves.init])
 
     @cached_property
     def _numbers(self) -> dict[Call, int]:
@@ -102,10 +107,8 @@ class GroundMilestone:
     `states[i]` holds just before step `i + 2`.
     """
 
-    def __init__(
-        self, shop: Workshop, steps: Steps, linkless: Sequence[Protection], states: list[int]
-    ) -> None:
-        self.shop, self.steps, self.linkless, self.states = shop, steps, linkless, states
+    def __init__(self, shop: Workshop, steps: Steps, states: list[int]) -> None:
+        self.shop, self.steps, self.states = shop, steps, states
         self._supply = Supply({}, [0, 0])  # of as many steps as it was last asked for
         self.path = list(steps.operators[2:])
         self.size, self.state = len(self.path), states[-1]
@@ -123,17 +126,15 @@ class GroundMilestone:
         return [(operators[number].name, operators[number].args) for number in self.path]
 
     def linked(self, goals: int) -> GroundNode:
-        return linked(self.shop.space, self.steps, self.states, goals, self.linkless)
+        return linked(self.shop.space, self.steps, self.states, goals)
 
     def after(self, node: GroundNode) -> GroundMilestone | None:
-        return self.made_of(node.steps, node.order.sequence(), newest_first(node.protections))
+        return self.made_of(node.steps, node.order.sequence())
 
     def only(self, sequence: Sequence[int]) -> GroundMilestone | None:
-        return self.made_of(self.steps, sequence, self.linkless)
+        return self.made_of(self.steps, sequence)
 
-    def made_of(
-        self, steps: Steps, sequence: Sequence[int], protections: Iterable[Protection]
-    ) -> GroundMilestone | None:
+    def made_of(self, steps: Steps, sequence: Sequence[int]) -> GroundMilestone | None:
         space, remainder = self.shop.space, Remainder(sequence)
         steps, moves = steps.only(remainder.steps, space.moves.costs), space.moves
         path = steps.operators[2:]
@@ -144,8 +145,7 @@ class GroundMilestone:
             if not moves.allows(states[-1], number):
                 return None
             states.append(moves.apply(states[-1], number))
-        linkless = remainder.linkless(protections) if space.extensions else ()
-        milestone = GroundMilestone(self.shop, steps, linkless, states)
+        milestone = GroundMilestone(self.shop, steps, states)
         if len(self._supply.depths) <= same + 2:
             milestone._supply = self._supply
         return milestone
@@ -194,7 +194,7 @@ class GroundMilestone:
         return self._supply
 
     def outlook(self, held: int, tabu: Sequence[int], taste: Taste) -> GroundOutlook:
-        return GroundOutlook(self, held, tabu, taste)
+        return self.shop.outlook(self, held, tabu, taste)
 
     def refill(
         self, gone: Sequence[int], first: int, old: GroundMilestone, taste: Taste
@@ -204,7 +204,8 @@ class GroundMilestone:
         node = self.linked(self.true)
         if gone:
             node = retracted(whole, node, [step for step in range(2, end) if step not in gone])
-        state = facts = self.states[first - 2] & whole.moves.fact_mask
+        state = self.states[first - 2]
+        facts = state & whole.moves.fact_mask
         if random.random() < 0.6:  # estimate as if all that the later steps give held too
             for step in range(first, gone[-1] if gone and self.is_done else end):
                 if step not in gone:
@@ -223,12 +224,6 @@ class GroundMilestone:
         strategy = round_guidance.refilling(space, root, bound, strict, typical, random)
         return Round(space, root, strategy, _REFILL_WORK + 2 * work, work + 25 * self.size)
 
-    def conclusion(self) -> Round[GroundNode] | None:
-        space = self.shop.space
-        if not space.extensions:
-            return None
-        plan = space.refinement(settled(self.linked(0), 2, guarded=0))
-        root = space.finished(plan)
-        strategy = round_guidance.thorough(space, plan.node(()), self.shop.random, 1)
-        allowance = 0 if root is None else _REFILL_WORK * (1 + len(root.further))
-        return Round(space, root or plan.node(()), strategy, allowance, 20 * self.size)
+    def solution(self) -> GroundNode | None:
+        node = self.linked(0)
+        return None if any(each(node) is None for each in self.shop.space.extensions) else node

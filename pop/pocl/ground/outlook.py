@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pop.bitset import members
 from pop.grounding.task import Condition
 from pop.plans.parts import FINISH, START
-from pop.pocl.agenda.rounds import Round, Taste
+from pop.pocl.agenda.rounds import Round, Target, Taste
 from pop.pocl.ground import round_guidance
 from pop.pocl.ground.estimates import Estimates
 from pop.pocl.ground.linking import settled
@@ -41,7 +41,7 @@ class GroundOutlook:
     ) -> None:
         shop = milestone.shop
         self._milestone, self._held, self._random = milestone, held, shop.random
-        self._space, self._rules = shop.space, shop.rules(taste.thrift)
+        self._rules = shop.rules(taste.thrift)
         self._state = state = milestone.state & shop.space.moves.fact_mask
         self._givers, depths = milestone.supply(milestone.size + 2)
         cheapest = UNIT if self._rules is shop.rules(thrift=False) else UNIT // 4
@@ -52,6 +52,7 @@ class GroundOutlook:
             if latest and state >> fact & 1
         ]
         self._estimates = Estimates(self._rules, state, [*tabu, *shop.goals.undoing(held)], late)
+        self._space = shop.space.after(self._givers, milestone.state, self._estimates)
         self._ways: dict[int, _Way] = {}
         self.work = self._rules.work + milestone.size + 2 * len(self._givers) + 100
 
@@ -89,22 +90,15 @@ class GroundOutlook:
         found = self._descent(node, blur)
         return found if len(found) <= 3 else [found[0], found[len(found) // 2], found[-1]]
 
+    def windfalls(self) -> list[Target]:
+        return []
+
     def round(self, target: int | None, thorough: int) -> Round[GroundNode] | None:
-        milestone, ground = self._milestone, self._space.ground
-        space = self._space.after(self._givers, self._state, self._estimates)
-        plan = space.refinement(self._root)
-        plan.require(ground.goal if target is None else Condition((target,)), FINISH)
-        waiting = (
-            () if target is None else [c for c in plan.aside.conditions if c != (target, FINISH)]
-        )
-        plan.aside = plan.aside._replace(conditions=waiting)
-        root = space.finished(plan)
+        space, milestone, root = self._space, self._milestone, self._root_for(target, self._root)
         if root is None:
             return None
         if thorough or target is None:
-            return Round(
-                space, root, round_guidance.thorough(space, root, self._random, UNIT), thorough
-            )
+            return Round(space, root, round_guidance.thorough(space, root, self._random), thorough)
         rules = self._relaxed_plan([target]).values()
         conditions = (
             6 + sum([len(self._rules.needs[rule]) + 1 for rule in rules]) + 3 * len(root.further)
@@ -112,20 +106,30 @@ class GroundOutlook:
         allowance = conditions * (_PER_CONDITION + milestone.size // 2)
         return Round(space, root, round_guidance.direct(space, root), allowance)
 
+    def _root_for(self, target: int | None, start: GroundNode) -> GroundNode | None:
+        plan = self._space.refinement(start)
+        plan.require(self._space.ground.goal if target is None else Condition((target,)), FINISH)
+        waiting = [each for each in plan.aside.conditions if each != (target, FINISH)]
+        plan.aside = plan.aside._replace(conditions=() if target is None else waiting)
+        return self._space.finished(plan)
+
     @cached_property
     def _root(self) -> GroundNode:
+        return self._settled(self._held)
+
+    def _settled(self, held: int) -> GroundNode:
         """The plan with all its steps settled, and with links for the goals that are held."""
-        milestone, held = self._milestone, self._held
+        milestone = self._milestone
         shop, end = milestone.shop, milestone.size + 2
         guarded = held & ~shop.goals.at_risk
         if self._space.extensions:
             return settled(milestone.linked(held), end, guarded)
         # Repairs never look at the links among settled steps, so only a listener is given them.
+        plan = GroundNode(milestone.steps, chain(end), needs=(0, held, *[0] * milestone.size))
         if shop.run.listener:
-            plan = settled(milestone.linked(held), end, guarded)
-        else:
-            plan = GroundNode(milestone.steps, chain(end), needs=(0, held, *[0] * milestone.size))
-        exposed = members(held & ~guarded)
+            shown = settled(milestone.linked(held), end, guarded)
+            plan = plan._replace(aside=shown.aside, protections=shown.protections)
+        exposed = members(held & ~guarded & ~self._space.ground.compared)
         return plan._replace(
             links=tuple([(self._givers.get(f, START), f, FINISH) for f in exposed])
         )

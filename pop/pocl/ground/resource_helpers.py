@@ -76,6 +76,11 @@ class Helpers:
             rated.append(((helper.is_idle, price), helper.repair))
         return [repair for _, repair in sorted(rated, key=lambda each: each[0])]
 
+    def for_test(self, node: int) -> list[Repair]:
+        """Those for a test that fails in the state."""
+        subgoals = self._subgoals
+        return self.new_steps(subgoals.side_of[node], subgoals.deficit(node, self._row))
+
     def feeders(self, variables: list[int]) -> list[Repair]:
         """Steps that change any of these variables, those that are easiest to take first."""
         writers = sorted(self._reachable(variables), key=lambda w: self.costs.totals[w.rule])

@@ -13,7 +13,7 @@ from typing import Any
 
 from pop.bitset import members
 from pop.grounding.states import satisfies
-from pop.grounding.task import GroundTask
+from pop.grounding.task import COST, GroundTask
 from pop.grounding.transitions import Transitions
 from pop.grounding.wording import as_written
 from pop.heuristics.numeric import Subgoals
@@ -23,11 +23,12 @@ from pop.model.formulas import Comparison, Number
 from pop.numeric.forms import Change
 from pop.numeric.ledger import Ledger, Unsettled, Writers
 from pop.plans.balance import Balance
-from pop.plans.parts import FINISH
+from pop.plans.parts import FINISH, Reason
 from pop.pocl.ground.extension import FurtherFlaw
 from pop.pocl.ground.node import GroundNode
 from pop.pocl.ground.resource_flaws import Shortfall, Undecided, Unordered
 from pop.pocl.ground.resource_helpers import Helpers, writers_of
+from pop.pocl.threats import Protection
 
 _SMALL_PLAN = 16  # steps
 
@@ -74,7 +75,7 @@ class Resources:
         self.helpers = Helpers(self.ground, subgoals, self._writers, self.moves.init)
         self.work = 0  # rough microseconds, since `effort` was asked
         self.written = Memo[tuple[int, int], Comparison](lambda key: as_written(self.ground, *key))
-        self.rates = Memo(self._rates)
+        self.rates, self._uses = Memo(self._rates), Memo(self._uses_of)
         self._accounts = lru_cache(64)(lambda operators: Accounts(self, operators))
         self._demands = lru_cache(64)(self._demands_of)
 
@@ -87,6 +88,34 @@ class Resources:
         other = copy(self)
         other.helpers = Helpers(self.ground, self.subgoals, self._writers, state)
         return other
+
+    def orderings(self, node: GroundNode) -> Iterator[Protection]:
+        """Enough to keep the numbers as they are when the steps run in the order of their numbers.
+
+        Steps that only read a variable commute, and so do those that only add to it.
+        """
+        turns: dict[int, tuple[Reason, list[int], list[int]]] = {}  # the latest two groups of each
+        for step, number in enumerate(node.steps.operators[2:], 2):
+            for variable, use in self._uses[number, node.needs[step] & self.ground.compared]:
+                last, earlier, latest = turns.get(variable, (use, [], []))
+                if use is not last or use is Reason.UPDATE:
+                    earlier, latest = latest, []
+                latest.append(step)
+                turns[variable] = use, earlier, latest
+                for other in reversed(earlier):
+                    yield Protection(other, step, use, None, None, self.numbers.fluents[variable])
+
+    def _uses_of(self, key: tuple[int, int]) -> list[tuple[int, Reason]]:
+        """The variables of an operator that needs some tests, each with why such a step waits."""
+        number, tests = key
+        changes = self.ground.operators[number].every_change()
+        forms = [self.numbers.tests[fact].form for fact in members(tests)]
+        forms += [change.amount for change in changes]
+        uses = {variable: Reason.SUPPLY for form in forms for variable in form.variables()}
+        for change in changes:
+            only_adds = not change.assigns and uses.get(change.variable) in (None, Reason.RESERVE)
+            uses[change.variable] = Reason.RESERVE if only_adds else Reason.UPDATE
+        return [(variable, use) for variable, use in uses.items() if variable != COST]
 
     def __call__(self, node: GroundNode) -> Sequence[FurtherFlaw] | None:
         accounts = self._accounts(node.steps.operators)

@@ -25,13 +25,13 @@ def direct(space: GroundSpace, root: GroundNode) -> GroundStrategy:
         found = space.existing_steps(node, flaw) if isinstance(flaw, Open) else ()
         return found or space.repairs(node, flaw)
 
-    select, rank = guidance.newest_step(space), guidance.reuse_ranking(space, 2 / UNIT)
+    select, rank = guidance.newest_step(space), guidance.reuse_ranking(space, 2, UNIT)
     return Strategy("", select, rank, batch=1, work=_work(root), repairs=repairs)
 
 
-def thorough(space: GroundSpace, root: GroundNode, random: Random, unit: int) -> GroundStrategy:
-    """With all repairs, for the whole goal. A step costs `unit` in the space's estimates."""
-    select, rank = random.choice(_SELECTIONS)(space), guidance.reuse_ranking(space, 2 / unit)
+def thorough(space: GroundSpace, root: GroundNode, random: Random) -> GroundStrategy:
+    """With all repairs, for the whole goal."""
+    select, rank = random.choice(_SELECTIONS)(space), guidance.reuse_ranking(space, 2, UNIT)
     return Strategy("", select, rank, batch=2, work=_work(root))
 
 
@@ -75,7 +75,7 @@ def refilling(
         return weight * steps - room + len(profiles) / 8, effort
 
     select = _threats_last(space, random.choice(("earliest", "dearest", "scarcest")))
-    return Strategy("", select, rank, batch=4, work=_work(root) + 15)
+    return Strategy("", select, rank, batch=4, work=_work(root) + 15, effort=space.effort)
 
 
 def _threats_last(space: GroundSpace, first: str) -> Callable[[GroundNode], Flaw]:

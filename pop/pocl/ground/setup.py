@@ -27,13 +27,14 @@ def ground_space(
         raise Unreachable(reason)
     relaxation = Relaxation(ground, run.budget)
     estimates = Estimates(Rules(relaxation, mutexes), ground.init)
+    resources = None
     if ground.numbers:
         from pop.pocl.ground.resources import Resources
 
-        extensions = (Resources(relaxation), *extensions)
+        resources = Resources(relaxation)
     if ground.axioms:
         from pop.pocl.ground.derived import DerivedConditions
 
         extensions = (*extensions, DerivedConditions(ground, estimates))
     operators = profiles(ground, mutexes, options.systematic)
-    return kind(ground, operators, estimates, inference, mutexes, extensions)
+    return kind(ground, operators, estimates, inference, mutexes, resources, extensions)

@@ -1,9 +1,11 @@
 """The space of ground partial plans: their flaws, and the repairs of each."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pop.bitset import members
 from pop.grounding.task import GroundTask, Unreachable
@@ -23,6 +25,9 @@ from pop.pocl.space import still_open
 from pop.pocl.threats import Impasse, demote, promote
 from pop.search.options import Inference
 
+if TYPE_CHECKING:
+    from pop.pocl.ground.resources import Resources
+
 _DEMOTION, _PROMOTION = Repair(RepairKind.DEMOTION), Repair(RepairKind.PROMOTION)
 _CONFRONTATION = Repair(RepairKind.CONFRONTATION)
 
@@ -37,6 +42,7 @@ class GroundSpace:
         estimates: Estimates,
         inference: Inference,
         mutexes: Sequence[int] = (),
+        resources: Resources | None = None,
         extensions: Sequence[Extension] = (),
     ) -> None:
         self.ground = ground
@@ -44,14 +50,18 @@ class GroundSpace:
         self.estimates = estimates
         self.inference = inference
         self.mutexes = mutexes  # empty where that inference is off
-        self.extensions = extensions
+        self.resources, self.extensions = resources, extensions
         self._initially = Memo[int, int](lambda fact: (ground.init >> fact & 1) << START)
         self._new_steps = _new_steps(estimates)
 
     @cached_property
     def moves(self) -> Transitions:
         """States inform the agenda's estimates and choices."""
-        return Transitions(self.ground)
+        return self.resources.moves if self.resources else Transitions(self.ground)
+
+    def effort(self) -> int:
+        """The work on numbers since this was last asked."""
+        return self.resources.effort() if self.resources else 0
 
     def after(self, givers: Mapping[int, int], state: int, estimates: Estimates) -> Self:
         """This space for plans whose settled steps leave `state`, with `estimates` from there.
@@ -61,6 +71,7 @@ class GroundSpace:
         space = copy(self)
         space.estimates, space._new_steps = estimates, _new_steps(estimates)
         space._initially = Memo[int, int](lambda f: (state >> f & 1) << givers.get(f, START))
+        space.resources = self.resources and self.resources.seen_from(state)
         return space
 
     def root(self) -> GroundNode:
@@ -101,7 +112,8 @@ class GroundSpace:
             node = plan.finish(self.inference.propagation)
         except Impasse:
             return None
-        for extension in self.extensions:
+        numbers: list[Extension] = [self.resources] if self.resources else []
+        for extension in (*numbers, *self.extensions):
             flaws = extension(node)
             if flaws is None:
                 return None

@@ -26,6 +26,8 @@ from pop.simulator import State, simulate
 class Workshop:
     """What all milestones of a task share."""
 
+    steps_pay = False
+
     def __init__(self, space: LiftedSpace, run: Run, random: Random) -> None:
         self.space, self.task, self.budget, self.random = space, run.task, run.budget, random
         self.goals = LiftedGoals(space.model)
@@ -38,7 +40,7 @@ class Workshop:
 
     def adopt(self, found: Candidate) -> LiftedMilestone | None:
         node = self.space.load(found.plan)
-        return node and self.milestone(node)
+        return None if node is None else self.milestone(node)
 
     def fact(self, atom: Atom, positive: bool) -> Fact:
         task = self.space.model.task
@@ -168,8 +170,8 @@ class LiftedMilestone:
         missing = [shop.goals.targets[goal] for goal in members(shop.goals.goals & ~self.true)]
         return round_for(shop, node, missing, most_steps=old.size - (shop.random.random() < 0.5))
 
-    def conclusion(self) -> None:
-        return None
+    def solution(self) -> LiftedNode:
+        return self.linked(0)
 
 
 def _apply(atoms: dict[Atom, None], lost: list[Atom], won: list[Atom]) -> None:

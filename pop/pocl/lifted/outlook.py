@@ -72,6 +72,9 @@ class LiftedOutlook:
                 half = cost[node] / 2
         return found[1:] if far > _REACH * (1 + blur) and len(found) > 1 else found
 
+    def windfalls(self) -> list[Fact]:
+        return []
+
     def round(self, target: Fact | None, thorough: int) -> Round[LiftedNode] | None:
         return round_for(
             self._shop, self._root, None if target is None else [target], more=4 * thorough

@@ -51,7 +51,6 @@ class Portfolio(ABC, Generic[N, F, R]):
     """A space supplies its strategies, and the work that the first searches get."""
 
     opening_work: int
-    can_prove = True  # whether `least_cost` proves a plan optimal even when nobody asked for that
     head_start: int  # of the complete searches, whose plans are shorter where they find one
 
     def __init__(self, run: Run, inference: Inference | None = None) -> None:
@@ -77,6 +76,11 @@ class Portfolio(ABC, Generic[N, F, R]):
     @abstractmethod
     def agenda(self) -> Workshop[Any] | None:
         """What the agenda needs of the space, unless it cannot work on this task."""
+
+    @property
+    def can_prove(self) -> bool:
+        """Whether `least_cost` proves a plan optimal even when nobody asked for that."""
+        return False
 
     def export(self, node: N) -> PartialPlan:
         return solution(self.space.names(node).plan())
@@ -197,7 +201,11 @@ class Portfolio(ABC, Generic[N, F, R]):
             return _SOLVED
 
         def retractions() -> Search:
-            yield from improvement.search()
+            assert self._workshop
+            if self._workshop.steps_pay and not run.options.anytime:  # the gains may have no end
+                yield from within(improvement.search(), _MOST_PATIENCE)
+            else:
+                yield from improvement.search()
             return _SOLVED
 
         better = retractions()

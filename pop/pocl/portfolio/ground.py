@@ -6,6 +6,7 @@ from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING
 
+from pop.errors import UnsupportedError
 from pop.pocl.ground import guidance
 from pop.pocl.ground.node import Flaw, GroundNode, Repair
 from pop.pocl.ground.optimal import least_cost_strategy
@@ -33,9 +34,26 @@ class GroundPortfolio(Portfolio[GroundNode, Flaw, Repair]):
     def distance(self) -> float | None:
         if len(self.run.ground.operators) > _SMALL_TASK:
             return None
-        return self.space.estimates.condition_cost(self.space.ground.goal)
+        space, goal = self.space, self.space.ground.goal
+        if not space.resources:
+            return space.estimates.condition_cost(goal)
+        costs = space.resources.helpers.costs.values
+        return None if self._prices_vary else sum(costs[fact] for fact in goal.facts)
+
+    @property
+    def can_prove(self) -> bool:
+        return not self._prices_vary
+
+    @property
+    def _prices_vary(self) -> bool:
+        return bool(self.space.resources and self.space.moves.prices_vary)
 
     def least_cost(self) -> Search:
+        if self._prices_vary:
+            raise UnsupportedError(
+                "flaw repair cannot prove a plan optimal where what a step costs depends on the "
+                "state or is negative; use the engine auto or forward"
+            )
         select = guidance.unsupplied_first(self.space)
         if self.run.options.flaws:
             from pop.pocl.strategies import custom  # the default engine starts without it
@@ -45,6 +63,8 @@ class GroundPortfolio(Portfolio[GroundNode, Flaw, Repair]):
         return complete_search(self.space, strategy, self.run, optimal=True)
 
     def complete_strategies(self) -> list[tuple[Strategy[GroundNode, Flaw], float]]:
+        if self.space.resources:
+            return [(strategy, 1) for strategy in guidance.shortfall_strategies(self.space)]
         from pop.pocl.strategies import complete  # the default engine starts without it
 
         return complete.complete_strategies(self.space, self.run.options.seed)

@@ -39,7 +39,6 @@ def search(run: Run) -> Search:
 
 
 class LiftedPortfolio(Portfolio[LiftedNode, Flaw, Repair]):
-    can_prove = False
     opening_work = 25_000
     head_start = 200_000
 

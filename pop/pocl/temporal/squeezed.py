@@ -15,7 +15,6 @@ from pop.pocl.ground.setup import ground_space
 from pop.pocl.ground.space import GroundSpace
 from pop.pocl.outcome import ENGINE
 from pop.pocl.portfolio.ground import GroundPortfolio
-from pop.pocl.portfolio.resources import ResourcePortfolio
 from pop.pocl.temporal.candidates import timed_candidate
 from pop.pocl.temporal.complete import GAVE_UP, untimed_run
 from pop.pocl.temporal.network import Networks, timings_of
@@ -36,8 +35,7 @@ def squeezed_portfolio(run: Run) -> Squeezed | None:
         ground = compilation.ground(run.budget)
     except Unreachable:
         return None
-    kind = _SqueezedWithResources if ground.numbers else Squeezed
-    return kind(run, Timetable(compilation, ground, run.budget))
+    return Squeezed(run, Timetable(compilation, ground, run.budget))
 
 
 class Squeezed(GroundPortfolio):
@@ -107,7 +105,3 @@ class Squeezed(GroundPortfolio):
             self._outer.best.offer(
                 timed_candidate(self.table, clock.timings, clock.times, ENGINE, strategy)
             )
-
-
-class _SqueezedWithResources(Squeezed, ResourcePortfolio):
-    pass
