@@ -1,13 +1,16 @@
 """The earliest schedule of a sequence of operators, kept up to date as the sequence grows."""
 
+# ruff: noqa: PLR1730 - `max` is several times slower than a comparison
+
 from __future__ import annotations
 
 from math import inf
 from typing import NamedTuple
 
 from pop.temporal.compilation import Part
+from pop.temporal.ticks import Time
 from pop.temporal.timing import Timetable, Timing
-from pop.temporal.windows import fit, ticks
+from pop.temporal.windows import fit
 
 _MOST_ROUNDS = 20
 _WHOLE, _START, _END = Part.WHOLE, Part.START, Part.END  # an enum's members are slow to look up
@@ -18,9 +21,14 @@ class Running(NamedTuple):
 
     place: int
     end: Timing
-    least: float
-    most: float
-    guards: frozenset[int]
+    least: Time
+    most: Time
+    start: Timing
+
+    def is_touched_by(self, timing: Timing) -> bool:
+        """Whether another operator changes what the step's invariant reads."""
+        guards = self.start.guards
+        return bool(guards) and self.end is not timing and any(s in guards for s, _ in timing.waits)
 
 
 class Clock:
@@ -33,11 +41,12 @@ class Clock:
 
     def __init__(self, table: Timetable) -> None:
         self.table = table
-        self.ready: list[float] = []  # by slot
+        self.ready: list[Time] = []  # by slot
         self.timings: list[Timing] = []
-        self.times: list[float] = []
+        self.times: list[Time] = []
         self.running: tuple[Running, ...] = ()
-        self.makespan = self.late = 0.0
+        self.makespan: Time = 0
+        self.late: Time = 0
 
     def copy(self) -> Clock:
         twin = Clock.__new__(Clock)
@@ -46,37 +55,38 @@ class Clock:
         twin.makespan, twin.late = self.makespan, self.late
         return twin
 
-    def earliest(self, timing: Timing, time: float = 0.0) -> float:
+    def earliest(self, timing: Timing, time: Time = 0) -> Time:
         """When the operator could happen next, from `time` on and windows aside."""
         ready = self.ready
         if len(ready) < len(self.table.slots):
-            ready += [0.0] * (len(self.table.slots) - len(ready))
+            ready += [0] * (len(self.table.slots) - len(ready))
         for slot, offset in timing.waits:
-            time = max(time, ready[slot] - offset)
+            if ready[slot] - offset > time:
+                time = ready[slot] - offset
         return time
 
-    def fits(self, timing: Timing, bound: float) -> bool:
+    def fits(self, timing: Timing, bound: Time) -> bool:
         """Whether the operator could happen next in one of its windows, and be over by `bound`."""
         if timing.windows is None and bound == inf:
             return True
         time = self.earliest(timing)
-        return (time if timing.windows is None else fit(timing.windows, time)) + max(
-            timing.length, 0
-        ) < bound
+        if timing.windows is not None:
+            time = fit(timing.windows, time)
+        return time + max(timing.length, 0) < bound
 
     def add(self, timing: Timing) -> Running | None:
         """Append an operator; or change nothing, and return the step that has no room for it."""
         if not self.running and timing.part is _WHOLE:
-            self._place(timing, 0.0)
+            self._place(timing, 0)
             return None
         end = self.table.end_of.get(timing.number)
         for step in self.running:
-            shut = step.guards and step.end is not timing
-            if step.end.number == end or (shut and any(s in step.guards for s, _ in timing.waits)):
+            is_shut = timing.length or not step.start.levels
+            if step.end.number == end or (is_shut and step.is_touched_by(timing)):
                 return step
         trial = self.copy()
-        overruns = trial._overruns(trial._place(timing, 0.0))
-        before: dict[Running, float] = {}
+        overruns = trial._overruns(trial._place(timing, 0))
+        before: dict[Running, Time] = {}
         for _ in range(_MOST_ROUNDS):
             if not overruns:
                 for name in self.__slots__:
@@ -96,7 +106,7 @@ class Clock:
             overruns = trial._overruns(overruns)
         return next(iter(before))
 
-    def _place(self, timing: Timing, floor: float) -> list[tuple[Running, float]]:
+    def _place(self, timing: Timing, floor: Time) -> list[tuple[Running, Time]]:
         """Append an operator. If it ends a step too late, return that step and the excess."""
         overrun, part = [], timing.part
         time = self.earliest(timing, floor)
@@ -116,8 +126,9 @@ class Clock:
             self.running += (self._started(timing),)
         ready = self.ready
         for slot, offset in timing.marks:
-            ready[slot] = max(ready[slot], time + offset)
-        if time + timing.length > self.makespan:  # noqa: PLR1730 - `max` is slower
+            if time + offset > ready[slot]:
+                ready[slot] = time + offset
+        if time + timing.length > self.makespan:
             self.makespan = time + timing.length
         self.timings.append(timing)
         self.times.append(time)
@@ -126,10 +137,11 @@ class Clock:
     def _started(self, timing: Timing) -> Running:
         end, (low, high) = self.table.fixed[self.table.end_of[timing.number]], timing.bounds
         assert end is not None
-        most = inf if high is None else ticks(high)
-        return Running(len(self.times), end, ticks(low), most, timing.guards)
+        ticks = self.table.ticks
+        most = inf if high is None else ticks.of(high)
+        return Running(len(self.times), end, ticks.of(low), most, timing)
 
-    def _overruns(self, ended: list[tuple[Running, float]]) -> list[tuple[Running, float]]:
+    def _overruns(self, ended: list[tuple[Running, Time]]) -> list[tuple[Running, Time]]:
         """Those steps, and the running ones that could not end in time even now."""
         ends = ((s, self.earliest(s.end) - self.times[s.place] - s.most) for s in self.running)
         return ended + [(step, excess) for step, excess in ends if excess > 0]

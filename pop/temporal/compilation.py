@@ -39,7 +39,8 @@ from pop.model.metric import Metric
 from pop.model.numbers import compare
 from pop.model.task import Task
 from pop.temporal.regression import Regression, TangledError
-from pop.temporal.windows import Windows
+from pop.temporal.ticks import check_time
+from pop.temporal.windows import window_predicates
 
 
 class Part(Enum):
@@ -66,13 +67,15 @@ class Compilation:
     """
 
     def __init__(self, source: Task, split: Collection[str], overlap: bool = False) -> None:
-        self.source, self.windows = source, Windows(source)
+        self.source, self.windowed = source, window_predicates(source)
         self.roles: dict[str, Role] = {}
         self.timed: dict[str, list[TimedLiteral]] = {}
         self.running: set[str] = set()  # the predicates that say so
         self.is_exact = True  # whether every choice of duration and overlap is left open
         self._actions: list[Action] = []
         self._predicates, self._overlap = dict(source.predicates), overlap
+        for time, literal in source.timed_literals:
+            check_time(time, f"the timed literal on {literal.atom}")
         for action in source.actions:
             self._add(action.name, Role(action), action.precondition, action.effects)
         for schema in source.durative_actions:
@@ -80,7 +83,7 @@ class Compilation:
                 self._compile(schema, key, variant, schema.name in split)
         passed = self._timed_literals()
         ever = (t.literal.atom for t in source.timed_literals if t.literal.positive)
-        opened = (atom for atom in ever if atom.predicate in self.windows.predicates)
+        opened = (atom for atom in ever if atom.predicate in self.windowed)
         self.task = source.replace(
             actions=tuple(self._actions),
             durative_actions=(),
@@ -110,6 +113,11 @@ class Compilation:
             o for o in found.operators if o.name not in starts or (starts[o.name], o.args) in ended
         )
         return evolve(found, operators=tuple(kept)) if starts else found
+
+    def windowed_in(self, condition: Formula) -> list[Literal]:
+        """The parts of a condition that have windows."""
+        parts = conjuncts(condition)
+        return [p for p in parts if isinstance(p, Literal) and p.atom.predicate in self.windowed]
 
     def _variants(self, action: DurativeAction) -> Iterator[tuple[str, DurativeAction]]:
         """The action, or if its effects read a duration that is free, one for each bound."""
@@ -171,14 +179,16 @@ class Compilation:
         begins = (*start.effects, Effect(running))
         stops = () if self._overlap else (Effect(running.negated()),)
         ends = (*_lasting(action.end.effects, length), *stops)
-        last = conjunction([running, action.end.precondition])
+        # Other steps may change what these read meanwhile, so a search must keep track of it.
+        levels = (part for part in conjuncts(action.invariant) if isinstance(part, Comparison))
+        last = conjunction([running, action.end.precondition, *(() if self._overlap else levels)])
         first = conjunction([condition, *fixed])
         self._add(f"start of {key}", role._replace(part=Part.START), first, begins)
         self._add(f"end of {key}", role._replace(part=Part.END), last, ends)
 
     def _add(self, name: str, role: Role, needs: Formula, effects: tuple[Effect, ...]) -> None:
         """A window's atom is true in the compiled task if it ever is, and its negation always."""
-        closed = [literal for literal in self.windows.literals(needs) if not literal.positive]
+        closed = [literal for literal in self.windowed_in(needs) if not literal.positive]
         needs = conjunction(part for part in conjuncts(needs) if part not in closed)
         cost, price = 0 if role.part is Part.END else 1, role.schema.cost
         if cost and any(fluents_in(price)):  # a step whose cost has no value cannot be taken
@@ -188,8 +198,9 @@ class Compilation:
 
     def _timed_literals(self) -> list[Atom]:
         """Add an action for each instant of them. Returns the atoms that count those off."""
-        windows = self.windows.predicates
-        rest = (t for t in self.source.timed_literals if t.literal.atom.predicate not in windows)
+        rest = (
+            t for t in self.source.timed_literals if t.literal.atom.predicate not in self.windowed
+        )
         instants = [list(group) for _, group in groupby(rest, key=lambda timed: timed.time)]
         passed = [Atom(f"{count} instants have passed") for count in range(len(instants) + 1)]
         for group, before, after in zip(instants, passed, passed[1:], strict=False):

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from math import inf
 
 from pop.grounding.transitions import Transitions
-from pop.temporal.clock import Clock
+from pop.model.numbers import compare
+from pop.temporal.clock import Clock, Running
 from pop.temporal.timing import Timetable, Timing
 
 
@@ -28,16 +29,26 @@ class Scheduler:
         Returns the next state. If the operator is still not possible, it is `None`, and the clock
         holds only those ends.
         """
-        while (blocker := clock.add(self.timing(state, number))) is not None:
+        while (blocker := self._add(clock, state, self.timing(state, number))) is not None:
             end = blocker.end
             if blocker not in clock.running or not self.moves.allows(state, end.number):
                 return None
-            if end.number == number or clock.add(end):
+            if end.number == number or self._add(clock, state, end):
                 return None
             state = self.moves.apply(state, end.number)
             if not self.moves.allows(state, number):
                 return None
         return self.moves.apply(state, number)
+
+    def _add(self, clock: Clock, state: int, timing: Timing) -> Running | None:
+        """As `Clock.add`, and a step whose over-all comparisons would fail has no room either."""
+        for step in clock.running:
+            if step.start.levels and step.is_touched_by(timing):
+                after = self.moves.values(self.moves.apply(state, timing.number))
+                values = {**self.table.source.values, **after}
+                if not all(compare(level, values) for level in step.start.levels):
+                    return step
+        return clock.add(timing)
 
     def follow(self, clock: Clock, state: int, path: Iterable[int]) -> int | None:
         """The state after a path, in which the ends of steps may be missing or come too late."""
@@ -55,9 +66,8 @@ class Scheduler:
         """End the steps that are running, and say whether the goal then holds."""
         while clock.running:
             ends = (step.end for step in reversed(clock.running))
-            end = next(
-                (e for e in ends if self.moves.allows(state, e.number) and not clock.add(e)), None
-            )
+            able = (end for end in ends if self.moves.allows(state, end.number))
+            end = next((end for end in able if not self._add(clock, state, end)), None)
             if end is None:
                 return False
             state = self.moves.apply(state, end.number)

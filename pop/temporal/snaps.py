@@ -12,6 +12,7 @@ from pop.model.formulas import (
     TRUE,
     And,
     Atom,
+    Comparison,
     Exists,
     Fluent,
     Forall,
@@ -51,6 +52,7 @@ class Activity(NamedTuple):
     invariant: Formula = TRUE
     held: tuple[Literal, ...] = ()  # the literals of the invariant's conjunction
     watched: tuple[Subject, ...] = ()  # what its other parts read
+    levels: tuple[Comparison, ...] = ()  # those parts, if all are comparisons
 
     @property
     def needs_time(self) -> bool:
@@ -77,6 +79,7 @@ class Activities(dict[Call, Activity]):
             start, invariant, end, duration = task.instantiate_durative(*call)
             parts = conjuncts(invariant)
             rest = And(tuple(part for part in parts if not isinstance(part, Literal)))
+            levels = tuple(part for part in rest.parts if isinstance(part, Comparison))
             activity = Activity(
                 self._snap(schema.start, call, start, False),
                 self._snap(schema.end, call, end, True),
@@ -84,6 +87,7 @@ class Activities(dict[Call, Activity]):
                 invariant,
                 tuple(p for p in parts if isinstance(p, Literal) and self._changes(p.atom)),
                 tuple(filter(self._changes, dict.fromkeys(parts_read(rest)))),
+                levels if levels == rest.parts else (),
             )
         self[call] = activity
         return activity

@@ -50,6 +50,8 @@ def compilation_doubt(compilation: Compilation) -> str | None:
 def search_doubt(table: Timetable) -> str | None:
     """Why flaw repair over the ground snap actions may miss a plan, beyond `compilation_doubt`."""
     task = table.source
+    if not table.ticks.is_exact:
+        return "the durations have no common denominator within 100 digits"
     if any(e.condition != TRUE for snap in snaps_of(task.schemas) for e in snap.effects):
         return "happenings are kept apart even where a conditional effect does not happen"
     roles = table.compilation.roles

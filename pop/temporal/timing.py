@@ -4,9 +4,9 @@ Two snaps that interfere keep their order, a separation apart; nothing else cons
 *slot* is a subject with one way to use it, and stands for the earliest time of such a use.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from fractions import Fraction
-from functools import reduce
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, reduce
+from itertools import chain
 from math import inf
 from typing import NamedTuple, TypeAlias
 
@@ -16,17 +16,21 @@ from pop.grounding.task import GroundTask, Operator
 from pop.limits import Budget
 from pop.memo import Memo
 from pop.model.action import Action
-from pop.model.durative import SEPARATION, Duration, TimedCall
+from pop.model.durative import SEPARATION, Duration, DurativeAction, TimedCall
 from pop.model.formulas import (
     Atom,
+    Comparison,
     Expression,
     Fluent,
+    Formula,
+    Literal,
     Number,
     fluents_in,
+    leaves,
     replace_fluents,
     substitute_expression,
 )
-from pop.model.numbers import evaluate, exact
+from pop.model.numbers import evaluate
 from pop.temporal.compilation import Compilation, Part
 from pop.temporal.snaps import (
     ADD,
@@ -39,9 +43,10 @@ from pop.temporal.snaps import (
     Subject,
     commute,
 )
-from pop.temporal.windows import ALWAYS, GAP, MAX_TIME, TICKS, Spans, check_time, overlap, ticks
+from pop.temporal.ticks import MAX_TIME, Ticks, Time, check_time
+from pop.temporal.windows import ALWAYS, Spans, Windows, overlap
 
-Offsets: TypeAlias = tuple[tuple[int, float], ...]  # slots, each with a time from the step's own
+Offsets: TypeAlias = tuple[tuple[int, Time], ...]  # slots, each with a time from the step's own
 Bounds: TypeAlias = tuple[Number, Number | None]  # of a duration
 UNKNOWN: Bounds = (0, None)
 
@@ -54,11 +59,12 @@ class Timing(NamedTuple):
     number: int
     waits: Offsets
     marks: Offsets
-    length: float  # until it is over; `-inf` for timed literals, which do not lengthen a plan
+    length: Time  # until it is over; `-inf` for timed literals, which do not lengthen a plan
     windows: Spans | None  # when it may happen, if not always
     part: Part = Part.WHOLE
     bounds: Bounds = (0, 0)
     guards: frozenset[int] = frozenset()  # of a start: the slots that are shut until its end
+    levels: tuple[Comparison, ...] = ()  # if any, a step that leaves them true may use those slots
 
 
 class Timetable:
@@ -86,7 +92,11 @@ class Timetable:
             if role and role.part is Part.START
         }
         self.start_of = {end: start for start, end in self.end_of.items()}
-        self.lengths = [self._usual_length(number, budget) for number in range(len(operators))]
+        usual = [self._usual_bounds(number, budget) for number in range(len(operators))]
+        known = [each for n, pair in enumerate(usual) if self.is_fixed(n) for each in pair if each]
+        self.ticks = Ticks([*known, *(timed.time for timed in self.source.timed_literals)][:0])
+        self.lengths = [self.ticks.of(low) for low, _ in usual]
+        self._windows = Windows(self.source, self.ticks)
         self.ground = evolve(found, operators=tuple(self._priced(operators)))
 
     @property
@@ -105,23 +115,24 @@ class Timetable:
         assert bounds is not None
         return self.timings[number, bounds]
 
-    def calls(self, steps: Iterable[tuple[Timing, float]]) -> list[TimedCall]:
+    def calls(self, steps: Iterable[tuple[Timing, Time]]) -> list[TimedCall]:
         """The timed plan of operators at these times. The first to start is the first to end."""
-        calls: list[TimedCall] = []
-        running: dict[int, list[tuple[int, float, Bounds]]] = {}
+        calls, ticks = list[TimedCall](), self.ticks
+        running: dict[int, list[tuple[int, Time, Bounds]]] = {}
         for timing, time in sorted(steps, key=lambda step: (step[1], step[0].part is Part.END)):
             if (role := self._roles[timing.number]) is None:
                 continue
             if role.part is Part.END:
                 place, start, bounds = running[timing.number].pop(0)
-                exact = (b for b in bounds if b is not None and ticks(b) == time - start)
-                calls[place] = calls[place]._replace(duration=next(exact, _time(time - start)))
+                exact = (b for b in bounds if b is not None and ticks.of(b) == time - start)
+                duration = next(exact, ticks.time(time - start))
+                calls[place] = calls[place]._replace(duration=duration)
                 continue
             if role.part is Part.START:
                 entry = len(calls), time, timing.bounds
                 running.setdefault(self.end_of[timing.number], []).append(entry)
             args = self._operators[timing.number].args
-            calls.append(TimedCall(_time(time), role.schema.name, args, timing.bounds[0]))
+            calls.append(TimedCall(ticks.time(time), role.schema.name, args, timing.bounds[0]))
         return calls
 
     def path(self, calls: Iterable[TimedCall]) -> list[int]:
@@ -146,29 +157,41 @@ class Timetable:
     def slot(self, subject: Subject, use: int) -> int:
         return self.slots.setdefault((subject, use), len(self.slots))
 
-    def windows(self, number: int, length: float) -> Spans | None:
+    def is_fixed(self, number: int) -> bool:
+        """Whether the operator's duration is the same in every state."""
+        return not any(self.durations[number].fluents())
+
+    def least_length(self, number: int) -> int:
+        return self.lengths[number] if self.is_fixed(number) else 0
+
+    def windows(self, number: int, length: Time) -> Spans | None:
         """When an operator may happen, if its step lasts so long."""
-        role, operator = self._roles[number], self._operators[number]
-        if role is None:
-            time = ticks(self.compilation.timed[operator.name][0].time)
+        if self._roles[number] is None:
+            time = self.ticks.of(self.compilation.timed[self._operators[number].name][0].time)
             return ((time, time),)
-        windows, schema = self.compilation.windows, role.schema
-        if not windows.predicates:
-            return None
-        binding, spans = self._binding(number), []
-        reads: list[tuple[Action, float]]
+        needs = self.timed_needs(number, length)
+        return reduce(overlap, (spans for _, spans in needs), ALWAYS) if needs else None
+
+    def timed_needs(self, number: int, length: Time) -> list[tuple[Literal, Spans]]:
+        """The operator's conditions that have windows, each with when it lets that happen."""
+        role, windows = self._roles[number], self._windows
+        if role is None or not self.compilation.windowed:
+            return []
+        schema, binding = role.schema, self._binding(number)
+
+        def needed(condition: Formula) -> list[Literal]:
+            return [each.substitute(binding) for each in self.compilation.windowed_in(condition)]
+
         if isinstance(schema, Action):
-            reads = [(schema, 0)]
-        elif role.part is Part.END:
-            reads = [(schema.end, 0)]
-        else:
-            reads = [(schema.start, 0), *[(schema.end, length)] * (role.part is Part.WHOLE)]
-            held = windows.literals(schema.invariant)
-            spans += [windows.throughout(literal.substitute(binding), length) for literal in held]
-        for snap, offset in reads:
-            needed = windows.literals(snap.precondition)
-            spans += [windows.at(literal.substitute(binding), offset) for literal in needed]
-        return reduce(overlap, spans, ALWAYS) if spans else None
+            return [(each, windows.at(each, 0)) for each in needed(schema.precondition)]
+        if role.part is Part.END:
+            return [(each, windows.at(each, 0)) for each in needed(schema.end.precondition)]
+        last = needed(schema.end.precondition) if role.part is Part.WHOLE else []
+        return [
+            *((each, windows.at(each, 0)) for each in needed(schema.start.precondition)),
+            *((each, windows.throughout(each, length)) for each in needed(schema.invariant)),
+            *((each, windows.at(each, length)) for each in last),
+        ]
 
     def _binding(self, number: int) -> dict[str, str]:
         role, args = self._roles[number], self._operators[number].args
@@ -194,19 +217,35 @@ class Timetable:
         return Duration(*(tuple(map(settled, side)) for side in sides))
 
     def _fixed(self, number: int) -> Timing | None:
-        return None if any(self.durations[number].fluents()) else self.timing(number, {})
+        return self.timing(number, {}) if self.is_fixed(number) else None
 
-    def _usual_length(self, number: int, budget: Budget) -> float:
+    def _usual_bounds(self, number: int, budget: Budget) -> Bounds:
         budget.check()
-        duration = self.durations[number]
-        low, _ = duration.bounds(self.source.values) or UNKNOWN
-        if low > MAX_TIME:
-            check_time(low, f"the duration of {self._operators[number]}")
-        return ticks(low)
+        bounds = self.durations[number].bounds(self.source.values) or UNKNOWN
+        if bounds[0] > MAX_TIME:
+            check_time(bounds[0], f"the duration of {self._operators[number]}")
+        return bounds
+
+    @cached_property
+    def _companions(self) -> dict[Subject, dict[Subject, int]]:
+        """For each fluent, reads of all that share the `levels` of some split step with it.
+
+        Whoever changes one reads them all, so the schedule has just the values that were checked.
+        """
+        found: dict[Subject, dict[Subject, int]] = {}
+        for start in self.end_of:
+            role = self._roles[start]
+            assert role
+            assert isinstance(role.schema, DurativeAction)
+            if any(isinstance(leaf, Comparison) for leaf in leaves(role.schema.invariant)):
+                activity = self.activity(start)
+                for subject in activity.watched if activity.levels else ():
+                    found.setdefault(subject, {}).update(dict.fromkeys(activity.watched, READ))
+        return found
 
     def _priced(self, operators: tuple[Operator, ...]) -> Iterator[Operator]:
         form = self.source.linear_metric
-        prices = self.lengths
+        prices: Sequence[float] = self.lengths
         if form and form.per_cost > 0 >= form.per_time:
             prices = [float(max(self.costs[number], 0)) for number in range(len(operators))]
         unit = sum(prices) / (_COST_LEVELS * len(prices) or 1) or 1
@@ -222,26 +261,28 @@ class Timetable:
 
     def _timing(self, number: int, bounds: Bounds) -> Timing:
         role, operator = self._roles[number], self._operators[number]
-        waits: dict[int, float] = {}
-        marks: dict[int, float] = {}
+        ticks = self.ticks
+        waits: dict[int, Time] = {}
+        marks: dict[int, Time] = {}
 
-        def wait(subject: Subject, use: int, offset: float) -> None:
+        def wait(subject: Subject, use: int, offset: Time) -> None:
             slot = self.slot(subject, use)
             waits[slot] = min(waits.get(slot, inf), offset)
 
-        def mark(subject: Subject, use: int, offset: float) -> None:
+        def mark(subject: Subject, use: int, offset: Time) -> None:
             slot = self.slot(subject, use)
             marks[slot] = max(marks.get(slot, -inf), offset)
 
-        def happen(uses: Mapping[Subject, int], offset: float) -> None:
-            for subject, own in uses.items():
-                if isinstance(subject, Atom) and subject[0] in self.compilation.windows.predicates:
+        def happen(uses: Mapping[Subject, int], offset: Time) -> None:
+            shared = (self._companions.get(s, {}) for s, use in uses.items() if use != READ)
+            for subject, own in chain(uses.items(), *(each.items() for each in shared)):
+                if isinstance(subject, Atom) and subject[0] in self.compilation.windowed:
                     continue
                 for use in (READ, *_writes(subject)):
                     if own & use:
                         wait(subject, use, offset)
                     if not commute(own, use):
-                        mark(subject, use, offset + GAP)
+                        mark(subject, use, offset + ticks.gap)
 
         if role is None:
             literals = [timed.literal for timed in self.compilation.timed[operator.name]]
@@ -256,27 +297,23 @@ class Timetable:
         # A step takes some time if it may, and must if its start and its end interfere.
         if low < SEPARATION and part is not Part.END and (high != low or activity.needs_time):
             low = SEPARATION if activity.needs_time or high is None else min(SEPARATION, high)
-        length = ticks(low) if part is Part.WHOLE else 0
+        length = ticks.of(low) if part is Part.WHOLE else 0
         shut: list[tuple[Subject, int]]
         shut = [(atom, DELETE if positive else ADD) for atom, positive in activity.held]
         shut += [(subject, use) for subject in activity.watched for use in _writes(subject)]
         if part is not Part.END:
             happen(activity.start.uses, 0)
             for subject, _ in shut:
-                wait(subject, READ, GAP)
+                wait(subject, READ, ticks.gap)
         if part is not Part.START and activity.end:
             happen(activity.end.uses, length)
             for subject, use in shut:
                 mark(subject, use, length)
-        windows = () if high is not None and low > high else self.windows(number, ticks(low))
+        windows = () if high is not None and low > high else self.windows(number, ticks.of(low))
         guards = frozenset(self.slot(*pair) for pair in shut if part is Part.START)
         offsets = (*waits.items(),), (*marks.items(),)
-        return Timing(number, *offsets, length, windows, part, (low, high), guards)
+        return Timing(number, *offsets, length, windows, part, (low, high), guards, activity.levels)
 
 
 def _writes(subject: Subject) -> tuple[int, int]:
     return (ADD, DELETE) if isinstance(subject, Atom) else (INCREASE, SET)
-
-
-def _time(time: float) -> Number:
-    return exact(Fraction(int(time), TICKS))

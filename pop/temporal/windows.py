@@ -8,31 +8,13 @@ from itertools import groupby
 from math import inf
 from typing import TypeAlias
 
-from pop.errors import UnsupportedError
-from pop.model.durative import SEPARATION, snaps_of
-from pop.model.formulas import And, Atom, Formula, Literal, Number, conjuncts, leaves
+from pop.model.durative import snaps_of
+from pop.model.formulas import And, Atom, Formula, Literal, conjuncts, leaves
 from pop.model.task import Task
+from pop.temporal.ticks import Ticks, Time
 
-# Searches reckon time in whole ticks, held in floats: these add exactly, quickly, and have `inf`.
-TICKS = 1_000_000
-MAX_TIME = 10**10  # of a duration or a timed literal, so that sums of ticks stay precise enough
-
-Spans: TypeAlias = tuple[tuple[float, float], ...]  # closed intervals, in order
+Spans: TypeAlias = tuple[tuple[Time, Time], ...]  # closed intervals, in order
 ALWAYS: Spans = ((0, inf),)
-
-
-def ticks(time: Number) -> float:
-    return float(time * TICKS // 1) if time <= MAX_TIME else inf
-
-
-def check_time(time: Number, what: object) -> None:
-    if time > MAX_TIME:
-        raise UnsupportedError(
-            f"{what} is past the limit on time, of {MAX_TIME:,}; use a larger unit"
-        )
-
-
-GAP = ticks(SEPARATION)
 
 
 def window_predicates(task: Task) -> frozenset[str]:
@@ -52,32 +34,25 @@ def window_predicates(task: Task) -> frozenset[str]:
 
 
 class Windows:
-    def __init__(self, task: Task) -> None:
-        self.predicates = window_predicates(task)
-        self._initial = task.initial_atoms
-        self._changes: dict[Atom, list[tuple[float, bool]]] = {}
+    def __init__(self, task: Task, ticks: Ticks) -> None:
+        self._initial, self._gap = task.initial_atoms, ticks.gap
+        self._changes: dict[Atom, list[tuple[Time, bool]]] = {}
         for time, (atom, positive) in task.timed_literals:
-            check_time(time, f"the timed literal on {atom}")
-            self._changes.setdefault(atom, []).append((ticks(time), positive))
+            self._changes.setdefault(atom, []).append((ticks.of(time), positive))
 
-    def literals(self, condition: Formula) -> list[Literal]:
-        """The parts of a condition that have windows."""
-        parts = conjuncts(condition)
-        return [p for p in parts if isinstance(p, Literal) and p.atom.predicate in self.predicates]
-
-    def at(self, literal: Literal, offset: float) -> Spans:
+    def at(self, literal: Literal, offset: Time) -> Spans:
         """When a step may start that reads `literal` so long after its start."""
-        spans = ((low + GAP, high - GAP) for low, high in self._pieces(literal))
+        spans = ((low + self._gap, high - self._gap) for low, high in self._pieces(literal))
         return _valid((low - offset, high - offset) for low, high in spans)
 
-    def throughout(self, literal: Literal, length: float) -> Spans:
+    def throughout(self, literal: Literal, length: Time) -> Spans:
         """When a step may start that needs `literal` for so long."""
-        merged: list[tuple[float, float]] = []
+        merged: list[tuple[Time, Time]] = []
         for low, high in self._pieces(literal):
             merged.append((merged.pop()[0] if merged and merged[-1][1] == low else low, high))
         return _valid((low, high - length) for low, high in merged)
 
-    def _pieces(self, literal: Literal) -> Iterable[tuple[float, float]]:
+    def _pieces(self, literal: Literal) -> Iterable[tuple[Time, Time]]:
         """The times from one timed literal on the atom to the next, where `literal` holds."""
         since, true = -inf, literal.atom in self._initial
         for time, signs in groupby(self._changes.get(literal.atom, ()), key=lambda pair: pair[0]):
@@ -88,7 +63,7 @@ class Windows:
             yield since, inf
 
 
-def _valid(spans: Iterable[tuple[float, float]]) -> Spans:
+def _valid(spans: Iterable[tuple[Time, Time]]) -> Spans:
     return tuple((max(low, 0), high) for low, high in spans if max(low, 0) <= high)
 
 
@@ -96,9 +71,13 @@ def overlap(first: Spans, second: Spans) -> Spans:
     return _valid((max(a, c), min(b, d)) for a, b in first for c, d in second)
 
 
-def fit(spans: Spans, time: float) -> float:
+def fit(spans: Spans, time: Time) -> Time:
     """The first moment of `spans` from `time` on, or `inf`."""
     for low, high in spans:
         if time <= high:
             return max(low, time)
     return inf
+
+
+TICKS = Ticks(()).per_unit
+ticks = Ticks(()).of

@@ -14,7 +14,6 @@ from pop.forward.temporal.space import TimedSpace
 from pop.grounding.transitions import Path
 from pop.search.run import Search
 from pop.temporal.clock import Clock
-from pop.temporal.windows import TICKS
 
 NAME = "annealing"
 
@@ -49,7 +48,7 @@ class Annealing:
         slots = space.fact_slots
         self._goal_slots = [slots[fact] for fact in space.ground.goal.facts if fact in slots]
         self._per_tick, self._per_cost = space.weights
-        self._per_late = _LATENESS * (self._per_tick or 1 / TICKS)
+        self._per_late = _LATENESS * (self._per_tick or 1 / space.table.ticks.per_unit)
         self._per_effort = 0.0
         self._current: _Solution | None = None
         self._source: object = None  # the score of the plan in hand, when that was last seen

@@ -1,5 +1,6 @@
 """The default engine for tasks with time: forward search, and flaw repair for what that misses."""
 
+from pop.forward.space import GAVE_UP
 from pop.forward.temporal import engine
 from pop.forward.temporal.exhaustion import exhaust
 from pop.pocl.temporal.complete import SnapSearch
@@ -22,9 +23,18 @@ def search(run: Run) -> Search:
     searches = [(delayed(snaps.complete(), wait), 1.0)]
     searches.append((delayed(engine.split_search(run), wait), 0.5))
     searches.append((delayed(snaps.judged(_exhaustion(run, snaps)), 2 * wait), 0.5))
-    result = yield from take_turns([(forward.first_plan(), 3), *searches] if forward else searches)
+    if run.task.timed_literals:  # making the table checks the deadlines
+        searches.append((delayed(snaps.judged(_tabled(snaps)), 1000 + 100 * size), 1))
+    if forward:
+        searches.insert(0, (forward.first_plan(), 3))
+
+    def first_plan() -> Search:
+        result = yield from take_turns(searches)
+        return result if result.status is Status.SOLVED else snaps.failure or result
+
+    result = yield from forward.explained(first_plan()) if forward else first_plan()
     if result.status is not Status.SOLVED:
-        return snaps.failure or result
+        return result
     yield 0
     if forward and forward.space.in_time:
         job = forward.improve()
@@ -36,6 +46,11 @@ def search(run: Run) -> Search:
     elif is_small:
         yield from while_gaining(run, snaps.better(), _PROOF)
     return result
+
+
+def _tabled(snaps: SnapSearch) -> Search:
+    yield 100 * len(snaps.table.ground.operators)
+    return GAVE_UP
 
 
 def _exhaustion(run: Run, snaps: SnapSearch) -> Search:

@@ -1,7 +1,10 @@
 """The course of the forward engine where there is time."""
 
+from contextlib import suppress
 from itertools import count
 from math import inf
+
+from attrs import evolve
 
 from pop.errors import UnsupportedError
 from pop.forward.engine import Forward
@@ -12,12 +15,14 @@ from pop.forward.temporal.annealing import Annealing
 from pop.forward.temporal.search import Moment, TimedSearch
 from pop.forward.temporal.space import TimedNumericSpace, TimedSpace
 from pop.grounding.task import GroundTask, Unreachable
+from pop.limits import LimitReached
 from pop.model.features import Feature
 from pop.search.abilities import IMPROVING, Abilities
 from pop.search.result import Result, Status
 from pop.search.run import Run, Search, take_turns, within
 from pop.temporal.clock import Clock
 from pop.temporal.compilation import Compilation, envelopes
+from pop.temporal.deadlines import first_miss
 from pop.temporal.timing import Timetable
 
 ABILITIES = Abilities(frozenset(Feature) - {Feature.DERIVED}, IMPROVING)
@@ -29,9 +34,11 @@ _RESTART = 100  # relaxed plans in the shortest restart
 def search(run: Run) -> Search:
     """Squeeze all actions that hold no others. If that gives no plan, split them all."""
     engine = timed_forward(run, Compilation(run.task, envelopes(run.task)))
-    if engine and (result := (yield from engine.search())).status is Status.SOLVED:
+    if engine is None:
+        return (yield from split_search(run))
+    if (result := (yield from engine.explained(engine.search()))).status is Status.SOLVED:
         return result
-    return (yield from split_search(run))
+    return (yield from engine.explained(split_search(run)))
 
 
 def split_search(run: Run) -> Search:
@@ -88,6 +95,28 @@ class TimedForward(Forward):
             return (yield from take_turns([(steady, 1), *others]))
         except Unreachable:  # of the compiled task, which proves nothing
             return GAVE_UP
+
+    def explained(self, job: Search) -> Search:
+        """If the job finds no plan, its reason says which deadline the plan in hand misses."""
+        try:
+            result = yield from job
+        except LimitReached as limit:
+            raise LimitReached(f"{limit}{self._near_miss()}") from None
+        is_plain = result.status is Status.UNSOLVABLE and not result.strategy  # it names a cause
+        if result.status is Status.SOLVED or is_plain or not self.run.task.timed_literals:
+            return result
+        if self.space.best is None:
+            with suppress(LimitReached):
+                yield from within(self.searches()[0](self.space, False), _HEAD_START)
+        return evolve(result, reason=result.reason + self._near_miss())
+
+    def _near_miss(self) -> str:
+        space = self.space
+        if space.best is None or space.in_time:
+            return ""
+        clock = space.scheduler.schedule(space.best)
+        assert clock
+        return f"; {first_miss(clock)}"
 
     def _restarts(self) -> Search:
         space = self.space

@@ -1,6 +1,5 @@
 """A forward space whose paths are judged by their schedules."""
 
-from fractions import Fraction
 from functools import cached_property
 
 from pop.forward.numeric.space import NumericSpace
@@ -15,7 +14,6 @@ from pop.temporal.clock import Clock
 from pop.temporal.scheduler import Scheduler
 from pop.temporal.snaps import READ
 from pop.temporal.timing import Timetable
-from pop.temporal.windows import TICKS
 
 _LATE = 10**18  # ranks a plan that misses a window behind all that do not
 
@@ -46,7 +44,7 @@ class TimedSpace(Space):
             return GAVE_UP
         score = timed_score(*steps)
         if clock.late:
-            penalty = _LATE + Fraction(int(clock.late), TICKS)
+            penalty = _LATE + self.table.ticks.time(clock.late)
             score = score._replace(cost=penalty, makespan=penalty)
         if self.best_score is None or best.rank(score) <= best.rank(self.best_score):
             self.best, self.best_score = [timing.number for timing in clock.timings], score
@@ -67,10 +65,10 @@ class TimedSpace(Space):
     @cached_property
     def weights(self) -> tuple[float, float]:
         """What a tick and a unit of cost add to the objective, as far as that is known."""
-        form = plain_metric(self.table.source)
+        form, unit = plain_metric(self.table.source), self.table.ticks.per_unit
         if form is None or self.run.options.objective == "makespan":
-            return 1 / TICKS, 0
-        return float(form.per_time) / TICKS, float(form.per_cost)
+            return 1 / unit, 0
+        return float(form.per_time) / unit, float(form.per_cost)
 
     @cached_property
     def fact_slots(self) -> dict[int, int]:
