@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .options import DIRECTIONS, VIEWS, DrawOptions, LookOptions
     from .site.build import save_site
     from .watch.explorer import explorer_page, save_explorer
-    from .watch.frames import save_frames
+    from .watch.frames import check_frames, save_frames
     from .watch.recording import Recording, together
     from .watch.trace import Narrator
     from .wording import flaw_text, new_bindings, repair_text
@@ -31,6 +31,7 @@ __all__ = [
     "Recording",
     "Remark",
     "check_drawable",
+    "check_frames",
     "check_size",
     "draw",
     "explorer_page",
@@ -55,7 +56,7 @@ __getattr__ = exporter(
         "options": "DIRECTIONS VIEWS DrawOptions LookOptions",
         "site.build": "save_site",
         "watch.explorer": "explorer_page save_explorer",
-        "watch.frames": "save_frames",
+        "watch.frames": "check_frames save_frames",
         "watch.recording": "Recording together",
         "watch.trace": "Narrator",
         "wording": "flaw_text new_bindings repair_text",

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
-from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -14,10 +12,9 @@ from attrs import evolve, field, frozen
 
 from pop.errors import PopError
 from pop.files import check_writable, write_atomically
-from pop.plans.parts import Repair
 from pop.plans.plan import PartialPlan
 
-from .diagram.changes import before, refinement
+from .diagram.changes import refinement
 from .diagram.look import Look
 from .diagram.parts import Diagram
 from .formats.cairo import to_pdf, to_png
@@ -74,55 +71,57 @@ def render(
     """What `draw` would write to a file with the ending `file_format`. Text is in UTF-8."""
     file_format = _known(file_format, "the format must be")
     given: dict[str, Any] = dict(options)
-    highlight, remarks, flaws = given.pop("highlight", None), given.pop("remarks", ()), None
+    earlier, remarks, flaws = given.pop("highlight", None), given.pop("remarks", ()), None
     look = Look(**given)
     if not isinstance(plan, PartialPlan):
-        flaws, highlight, plan = (
-            plan.flaws,
-            highlight or (plan.parent and plan.parent.plan),
-            plan.plan,
-        )
-    earlier = before(plan, highlight) if isinstance(highlight, Repair) else highlight
-    diagram = partial(refinement, plan, earlier, flaws, remarks=remarks)
+        earlier = earlier or (plan.parent and plan.parent.plan)
+        flaws, plan = plan.flaws, plan.plan
+
+    def diagrams(look: Look) -> list[Diagram]:
+        return [refinement(plan, earlier, flaws, look, remarks)]
+
     if file_format in _PAINTED:
-        look = fitted(plan, look, diagram, linked=bool(remarks))
-        return encode([diagram(look)], file_format, look)[0]
+        look = fitted(look, look.views_for(plan, arrows=bool(remarks)), diagrams)
+        return encode(diagrams(look), file_format, look)[0]
     # These formats hold no positions, so a timed plan's cards say when they run.
     views = [View.FOLDED, View.ORDERINGS] if plan.network and look.view == "auto" else []
     *richer, last = views or look.views_for(plan)
     for view in richer:
         with suppress(TooLargeError):
-            return encode([diagram(evolve(look, view=view))], file_format, look)[0]
-    return encode([diagram(evolve(look, view=last))], file_format, look)[0]
+            return encode(diagrams(evolve(look, view=view)), file_format, look)[0]
+    return encode(diagrams(evolve(look, view=last)), file_format, look)[0]
 
 
-def fitted(
-    plan: PartialPlan, look: Look, diagram: Callable[[Look], Diagram], linked: bool = False
-) -> Look:
-    """The richest view whose text is readable at the look's size, in its better direction.
+def fitted(look: Look, views: Sequence[View], *samples: Callable[[Look], list[Diagram]]) -> Look:
+    """The first of `views` whose text is readable at the look's size, in its better direction.
 
-    Where the links are the subject, as in marks and frames, a `linked` view is kept.
+    Each of `samples` is painted only if the one before is readable, so the cheapest comes first.
     """
     if look.size is None:
         return look
-    tried: list[tuple[float, Look]] = []
-    views = look.views_for(plan)
-    if linked:
-        views = [view for view in views if view in (View.FULL, View.FOLDED)] or views
+
+    def merit(choice: Look) -> tuple[int, float]:
+        """How many samples are readable, and how well the last that was painted reads."""
+        for passed, sample in enumerate(samples):
+            scenes = paint([sample(choice)], choice)
+            scale = scenes[0].scale or 0
+            # Wires that run from band to band are hard to follow, however large the text.
+            turning = max(sum("turning" in group.kind for group in s.groups) for s in scenes)
+            ease = scale / (1 + min(turning, 10) / 25)
+            most = 0 if choice.view is View.FULL else _MOST_TURNING  # folding loses less
+            if scale < room_of(look).enough or turning > most:
+                return passed, ease
+        return len(samples), ease
+
+    merits: dict[Look, tuple[int, float]] = {}
     for view in views:
         free = look.direction == "auto" and view is not View.GANTT
-        readable = []
         for direction in ("right", "down") if free else (look.direction,):
             choice = evolve(look, view=view, direction=direction)
-            scene = paint([[diagram(choice)]], choice)[0]
-            # Wires that run from band to band are hard to follow, however large the text.
-            scale, turning = scene.scale or 0, sum("turning" in g.kind for g in scene.groups)
-            tried.append((scale / (1 + min(turning, 10) / 25), choice))
-            if scale >= room_of(look).enough and turning <= _MOST_TURNING:
-                readable.append(tried[-1])
-        if readable:
-            return max(readable, key=itemgetter(0))[1]
-    return max(tried, key=itemgetter(0))[1]
+            merits[choice] = merit(choice)
+        if max(merits.values())[0] == len(samples):
+            break
+    return max(merits, key=merits.__getitem__)
 
 
 def encode(diagrams: Sequence[Diagram], file_format: str, look: Look) -> list[bytes]:

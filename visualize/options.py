@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypedDict
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from pop.plans.parts import Repair
+    from pop.model.formulas import Number
     from pop.plans.plan import PartialPlan
 
     from .diagram.remarks import RemarkLike
@@ -47,5 +47,6 @@ class LookOptions(TypedDict, total=False):
 class DrawOptions(LookOptions, total=False):
     """What can be asked of the picture of one plan."""
 
-    highlight: PartialPlan | Repair | None  # an earlier plan or the last repair: mark what is new
+    highlight: PartialPlan | None  # an earlier plan: mark what is new
+    now: Number | float | None  # of a timed plan that is running: mark this time, and what is over
     remarks: Sequence[RemarkLike]  # numbered under the picture, and on the parts that they name

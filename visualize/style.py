@@ -38,6 +38,8 @@ OBJECT_COLORS = (
     ("#444444", "#C8C8C8"),
 )
 
+# The first three have the same widths. The last comes close, where a bare Linux has none of them.
+FONTS = ("Helvetica", "Arial", "Liberation Sans", "DejaVu Sans Condensed")
 NAME_SIZE = 14
 ARGS_SIZE = 13
 ROW_SIZE = 12

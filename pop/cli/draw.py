@@ -79,6 +79,23 @@ def require_picture(wanted: bool, how: str) -> None:
             raise click.UsageError(f"{names} is for a picture, so it needs {how}")
 
 
+def _framable(_: click.Context, __: click.Parameter, place: Path | None) -> Path | None:
+    if place is not None:
+        from pop.visualize import check_frames
+
+        check_frames(place)
+    return place
+
+
+frames_option = click.option(
+    "--frames",
+    type=click.Path(path_type=Path),
+    metavar="DIR | NAME.pdf",
+    callback=_framable,
+    help="Draw each refinement: as SVG in a folder, or as NAME-000.pdf and so on, in any format.",
+)
+
+
 def write_frames(recording: Recording, result: Result, folder: Path, look: LookOptions) -> None:
     """Save the frames of a search that found a plan, and say what they show."""
     from pop.visualize import save_frames

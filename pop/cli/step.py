@@ -10,10 +10,9 @@ import click
 import pop
 from pop.byhand import Draft
 from pop.cli.common import Exit, draw_option, load_task, task_argument
-from pop.cli.draw import diagram_options
+from pop.cli.draw import diagram_options, frames_option
 from pop.cli.output import counted, print_plan, print_result
 from pop.errors import PopError, did_you_mean
-from pop.files import check_writable
 from pop.grounding import Unreachable
 from pop.plans import describe
 from pop.plans.parts import Flaw, Reason, Repair
@@ -233,12 +232,7 @@ def _list(lines: list[str]) -> None:
     metavar="PLAN.json",
     help="Go on from this partial plan instead of the empty one.",
 )
-@click.option(
-    "--frames",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="On leaving, draw each choice that was made.",
-)
+@frames_option
 @draw_option
 @diagram_options
 def command(
@@ -251,12 +245,9 @@ def command(
 ) -> None:
     """Plan by hand: choose each flaw and its repair.
 
-    With --draw, the picture is drawn again after every choice.
+    With --draw, the picture is drawn again after every choice. The --frames are drawn on leaving.
     """
     task = load_task(words)
-    if frames:
-        frames.mkdir(parents=True, exist_ok=True)
-        check_writable(frames / "frame")
     try:
         draft = Draft.of(pop.load_plan(start, task), lifted) if start else Draft.empty(task, lifted)
     except PopError as error:

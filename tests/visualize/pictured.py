@@ -108,6 +108,11 @@ def odd_task():
     return Task(actions, facts[:1], goal, name="</script><b>&")
 
 
+def recorded(name):
+    solve(domains.load(name), "pocl", listener=(recording := Recording()))
+    return recording
+
+
 @cache
 def drafts(name, lifted=False):
     """Every draft on the way that the textbook's search takes."""

@@ -8,6 +8,7 @@ from attrs import evolve
 
 from pop import Action, PopError, Task, deorder, solve
 from pop.flexibility import eog
+from pop.model import DurativeAction
 from pop.simulator import simulate
 from pop.visualize import render, save_frames
 from tests.support import random_task
@@ -55,6 +56,23 @@ def test_a_derived_condition_heads_the_facts_that_it_rests_on():
     first, *others = (row.find("{*}text").text for row in rows)
     assert first == "live(c), by rule"
     assert {"closed(a, b)", "closed(b, c)"} <= set(others)
+
+
+def test_a_running_plans_chart_shows_the_time_and_what_is_over():
+    picture = Picture.of(market(), now=5)
+    assert picture.texts("now") == ["now: 5"]
+    assert sorted(tip.split()[0] for tip in picture.tips("over")) == ["rest", "walk"]
+    assert next(course(picture.groups("now")[0]))[0] == picture.cards()[market().step("buy").id][0]
+    assert picture.faults() == []
+    with pytest.raises(PopError, match="only the Gantt chart"):
+        render(solved("sussman"), now=1)
+
+
+@pytest.mark.parametrize(("closes", "shown"), [(5, True), (500, False)])
+def test_the_legend_has_a_deadline_only_if_the_chart_has(closes, shown):
+    buy = DurativeAction("buy", duration=4, during="open", eff="bought")
+    plan = solve(Task([buy], "open", "bought", timed_literals={closes: "~open"})).plan
+    assert ("must end by" in Picture.of(plan).texts("legend")[0]) == shown
 
 
 def test_a_gantt_chart_has_its_bars_links_and_windows_to_scale():

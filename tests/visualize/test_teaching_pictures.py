@@ -7,8 +7,17 @@ from attrs import evolve
 
 from pop import START, Link, OpenCondition, Ordering, PopError
 from pop.model.formulas import conjuncts
-from pop.visualize import Remark, render
-from tests.visualize.pictured import Picture, course, needs_renderer, solved, text_box, told
+from pop.visualize import Remark, render, save_frames
+from tests.visualize.pictured import (
+    Picture,
+    chain,
+    course,
+    needs_renderer,
+    recorded,
+    solved,
+    text_box,
+    told,
+)
 
 pytestmark = needs_renderer
 
@@ -65,6 +74,26 @@ def test_a_picture_fits_its_size_with_readable_text(name, size, room, least):
     assert height <= room[1]
     assert 12 * width / picture.size[0] >= least
     assert picture.faults() == []
+
+
+@pytest.mark.parametrize("name", ["sussman-arm", "shopping", "hanoi"])
+def test_slides_are_fitted_as_a_series(tmp_path, name):
+    frames = [Picture(p.read_bytes()) for p in save_frames(recorded(name), tmp_path, size="slide")]
+    assert [frame.faults() for frame in frames[-4:]] == [[]] * 4
+    if name != "hanoi":  # whose seven steps take two bands even so
+        assert float(frames[0].root.get("width").removesuffix("pt")) >= frames[0].size[0]
+
+
+def test_the_name_of_the_frames_gives_their_format(tmp_path, run_pop):
+    run_pop("step", "sussman", "--frames", tmp_path / "talk/way.tikz", input="1\n1\n")
+    paths = sorted((tmp_path / "talk").iterdir())
+    assert [path.name for path in paths] == ["way-000.tikz", "way-001.tikz"]
+    assert "tikzpicture" in paths[1].read_text()
+
+
+def test_a_view_with_arrows_has_a_limit():
+    with pytest.raises(PopError, match="at most 400 steps"):
+        render(chain(401), view="full")
 
 
 @pytest.mark.parametrize("size", ["wide", "0x0", "3x4furlong", (1, 2, 3), (float("nan"), 100)])

@@ -5,9 +5,8 @@ from graphlib import CycleError
 
 from attrs import evolve
 
-from pop.model.formulas import Literal
 from pop.plans import describe
-from pop.plans.parts import FINISH, Flaw, Link, OpenCondition, Repair, RepairKind, Shortfall, Threat
+from pop.plans.parts import FINISH, Flaw, Link
 from pop.plans.plan import PartialPlan
 
 from ..options import View
@@ -127,41 +126,3 @@ def _with_retracted(
     except CycleError:
         return evolve(diagram, cards=cards)
     return both
-
-
-def before(plan: PartialPlan, repair: Repair) -> PartialPlan:
-    """`plan` without the step, link or ordering that `repair`, its last refinement, put in."""
-    flaw = repair.flaw
-    if isinstance(flaw, Shortfall):
-        last = plan.steps[-1].id if repair.kind is RepairKind.NEW_STEP else None
-        return _without(plan, last) if last else evolve(plan, orderings=plan.orderings[:-1])
-    if isinstance(flaw, Threat):
-        kept = [
-            ordering
-            for ordering in plan.orderings
-            if ordering.link != flaw.link or flaw.step not in (ordering.before, ordering.after)
-        ]
-        return evolve(plan, orderings=tuple(kept))
-    # The literal itself may have changed, as making the link bound its variables.
-    predicate = flaw.condition.atom.predicate if isinstance(flaw.condition, Literal) else None
-    made = [
-        k for k in plan.links if (k.consumer, k.literal.atom.predicate) == (flaw.step, predicate)
-    ]
-    if not made:
-        return plan
-    link = next((k for k in made if k.literal == flaw.condition), made[-1])
-    if repair.kind is RepairKind.NEW_STEP:
-        plan = _without(plan, link.producer)
-    opened = OpenCondition(link.literal, link.consumer)
-    links = tuple(k for k in plan.links if k != link)
-    return evolve(plan, links=links, open_conditions=(*plan.open_conditions, opened))
-
-
-def _without(plan: PartialPlan, step: int) -> PartialPlan:
-    return evolve(
-        plan,
-        steps=tuple(s for s in plan.steps if s.id != step),
-        orderings=tuple(o for o in plan.orderings if step not in (o.before, o.after)),
-        links=tuple(k for k in plan.links if step not in (k.producer, k.consumer)),
-        open_conditions=tuple(c for c in plan.open_conditions if c.step != step),
-    )

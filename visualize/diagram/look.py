@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from math import inf
 from typing import NamedTuple
 
 from attrs import evolve, field, frozen
 
 from pop.errors import PopError
+from pop.model.formulas import Number
 from pop.plans.parts import START
 from pop.plans.plan import PartialPlan
 
@@ -55,7 +57,7 @@ def _names(names: str | Sequence[str]) -> tuple[str, ...]:
 
 @frozen(kw_only=True)
 class Look:
-    """`LookOptions`, with their defaults."""
+    """The options of a picture, with their defaults."""
 
     view: str = "auto"
     direction: str = "auto"
@@ -67,8 +69,11 @@ class Look:
     color_by: tuple[str, ...] = field(default=(), converter=_names)
     title: str = ""
     legend: bool = True
+    now: Number | float | None = None
 
     def __attrs_post_init__(self) -> None:
+        if self.now is not None and not 0 <= self.now < inf:
+            raise PopError(f"the time `now` must be a number from 0 on, not {self.now}")
         for kind, name, known in (
             ("view", self.view, VIEWS),
             ("direction", self.direction, DIRECTIONS),
@@ -81,8 +86,13 @@ class Look:
         static = len(plan.steps) <= _STATIC_ROWS_STEPS if self.static is None else self.static
         return evolve(self, view=self.views_for(plan)[0], static=static)
 
-    def views_for(self, plan: PartialPlan) -> list[View]:
-        """The views that this look allows and the plan is small enough for, the richest first."""
+    def views_for(self, plan: PartialPlan, arrows: bool = False) -> list[View]:
+        """The views that this look allows and the plan is small enough for, the richest first.
+
+        Where `arrows` are the subject, as in marks and frames, lists and layers are a last resort.
+        """
+        if self.now is not None and (plan.network is None or self._timed_view() is not View.GANTT):
+            raise PopError("only the Gantt chart of a timed plan can show the time `now`")
         if plan.network is not None:
             return [self._timed_view()]
         if self.view == View.GANTT:
@@ -93,9 +103,9 @@ class Look:
         from_start = sum(link.producer == START for link in plan.links)
         changing = sum(k.literal.atom.predicate not in task.static_predicates for k in plan.links)
         predecessors = without_cycles(plan)[0].order.predecessors
-        arrows = sum(place > 0 for direct in predecessors[:-1] for place in direct)
+        pairs = sum(place > 0 for direct in predecessors[:-1] for place in direct)
         few = steps <= (_FRAMED_STEPS if plan.blocks else _FOLDED_STEPS)
-        sparse = steps <= _ORDERINGS_STEPS and arrows <= _ORDERINGS_ARROWS
+        sparse = steps <= _ORDERINGS_STEPS and pairs <= _ORDERINGS_ARROWS
         suits = {
             View.FULL: steps <= _FULL_STEPS
             and (from_start <= _FULL_START_LINKS or self.initial)
@@ -105,7 +115,9 @@ class Look:
             View.BLOCKS: (sparse or bool(plan.blocks)) and not self.effects,
             View.TIMELINE: not self.effects,
         }
-        return [view for view, suited in suits.items() if suited]
+        views = [view for view, suited in suits.items() if suited]
+        drawn: list[View] = [v for v in views if v not in (View.BLOCKS, View.TIMELINE)]
+        return drawn if arrows and drawn else views
 
     def _timed_view(self) -> View:
         view = View.GANTT if self.view == "auto" else View(self.view)

@@ -199,6 +199,7 @@ class Schedule:
     windows: Mapping[str, tuple[tuple[float, float], ...]]
     deadlines: Mapping[int, float]  # by when each step that has one must end
     makespan: str
+    now: float | None = None
 
 
 @frozen

@@ -6,7 +6,7 @@ from math import inf
 
 from attrs import evolve
 
-from pop.model.formulas import Atom, Literal
+from pop.model.formulas import Atom, Literal, Number
 from pop.model.task import Task
 from pop.plans.network import ORIGIN, Cause, Constraint, Network, Point, TimedLink, When
 from pop.plans.network_text import describe
@@ -30,7 +30,7 @@ def compose_timed(plan: PartialPlan, network: Network, look: Look, flags: Flags)
     cards = {s.id: evolve(bare_card(plan, s, objects), flag=flags.of(s)) for s in steps}
     diagram = Diagram(view, tuple(cards.values()), objects=objects, title=look.title)
     if view is View.GANTT:
-        return evolve(diagram, schedule=_schedule(plan, network))
+        return evolve(diagram, schedule=_schedule(plan, network, look.now))
     for key, card in cards.items():
         cards[key] = evolve(card, notes=(row("times", _times(network, key), Mark.NOTE),))
     if view in (View.FULL, View.FOLDED) or not cards:
@@ -92,7 +92,7 @@ def _label(constraint: Constraint) -> str:
     return "" if constraint.subject is None else typeset(f"{verb} {constraint.subject}")
 
 
-def _schedule(plan: PartialPlan, network: Network) -> Schedule:
+def _schedule(plan: PartialPlan, network: Network, now: Number | float | None) -> Schedule:
     bars = {}
     for step, start in network.earliest.items():
         slack, end = network.slack[step], start + network.durations[step]
@@ -106,7 +106,8 @@ def _schedule(plan: PartialPlan, network: Network) -> Schedule:
             deadlines[step] = min(last, deadlines.get(step, last))
     windows = _windows(plan.task, network)
     ties = {tie[:4]: tie for tie in _ties(plan, network)}
-    return Schedule(bars, tuple(ties.values()), windows, deadlines, rounded_text(network.makespan))
+    makespan, time = rounded_text(network.makespan), None if now is None else float(now)
+    return Schedule(bars, tuple(ties.values()), windows, deadlines, makespan, time)
 
 
 def _ties(plan: PartialPlan, network: Network) -> Iterator[Tie]:

@@ -7,7 +7,7 @@ from math import sqrt
 from ..layout.text import text_width
 from ..renderer import place, render
 from ..scene import Box, Path, Scene, Text, number
-from ..style import Pen
+from ..style import FONTS, Pen
 
 _ZOOM = 2
 _MOST_PIXELS = 40_000_000
@@ -56,7 +56,7 @@ def _xdot(path: Path, height: float) -> Iterator[str]:
 
 
 def _font(text: Text) -> str:
-    return "Helvetica,Arial,Liberation Sans" + " Bold" * text.bold + " Italic" * text.italic
+    return ",".join(FONTS) + ", " + " Bold" * text.bold + " Italic" * text.italic
 
 
 @cache

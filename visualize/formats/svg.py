@@ -4,7 +4,7 @@ from html import escape
 
 from ..layout.text import is_measured, text_width
 from ..scene import Box, Group, Path, Scene, Shape, Text, number
-from ..style import WHITE, Pen
+from ..style import FONTS, WHITE, Pen
 
 _DASHES = {
     "solid": "",
@@ -21,7 +21,7 @@ def to_svg(scene: Scene) -> str:
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size}'
         f' viewBox="0 0 {width} {height}" role="img" aria-label="{escape(scene.description)}"'
-        ' font-family="Helvetica, Arial, Liberation Sans, sans-serif">'
+        f' font-family="{", ".join(FONTS)}, sans-serif">'
     )
     page = f'<rect width="{width}" height="{height}" fill="{WHITE}"/>'
     return "\n".join([opening, page, *map(_group, scene.groups), "</svg>\n"])

@@ -122,7 +122,8 @@ class Bands:
 
     def turn(self, wire: Wire, hop: Hop) -> tuple[float, float, float] | None:
         """If a wire leaves its band after `hop`: where it goes across, back, and across again."""
-        return self._turns[self.layout.column[hop[0]]].get(_strand(wire, hop))
+        laid_out = self.layout.wires[wire.key]  # in a later frame, an ordering may be a link
+        return self._turns[self.layout.column[hop[0]]].get(_strand(laid_out, hop))
 
 
 def _strand(wire: Wire, hop: Hop) -> object:

@@ -18,6 +18,7 @@ class Room(NamedTuple):
     height: float = 900
     enough: float = 0.8
     down: bool = False
+    strict: bool = False  # whether `enough` was asked for, so that any gain that reaches it counts
 
     def turned(self, point: Point) -> Point:
         """From along and across to x and y, or back."""
@@ -31,7 +32,8 @@ class Room(NamedTuple):
         """Which of several arrangements to take. The first reads best, if its text is as large."""
         least = min(max(scales), self.enough * 1.25)
         best = next(index for index, scale in enumerate(scales) if scale >= least)
-        return best if scales[0] < self.enough and scales[best] > 1.2 * scales[0] else 0
+        gains = scales[best] > 1.2 * scales[0] or (self.strict and scales[best] >= self.enough)
+        return best if scales[0] < self.enough and gains else 0
 
 
 def breaks(lengths: Sequence[float]) -> Iterator[list[range]]:

@@ -8,6 +8,9 @@ from itertools import pairwise
 
 from attrs import evolve
 
+from pop.errors import PopError
+from pop.plans.parts import FINISH
+
 from ..diagram.parts import Diagram, Tone, layers_of
 from ..layout.bands import Bands
 from ..layout.columns import Layout, lay_out
@@ -20,7 +23,8 @@ from .gantt import Gantt
 from .graph import paint_graph
 from .timeline import Timeline
 
-_MOST_IN_GRAPH = 300  # cards, in the view of blocks
+# Graphviz takes some seconds for this many steps, and four times as long for twice as many.
+_MOST_STEPS = {View.FULL: 400, View.FOLDED: 800, View.ORDERINGS: 2000, View.BLOCKS: 300}
 
 
 def paint_bodies(series: Sequence[Sequence[Diagram]], room: Room) -> list[list[Group]]:
@@ -106,12 +110,19 @@ def _compatible(diagrams: Sequence[Diagram]) -> list[Sequence[Diagram]]:
 
 def _needs_arrows(diagram: Diagram) -> bool:
     """Blocks need none if their layers say all, and some layer is too full to read as a column."""
+    if (most := _MOST_STEPS.get(diagram.view)) is None:
+        return False
     if diagram.view is not View.BLOCKS:
-        return diagram.view not in (View.TIMELINE, View.GANTT)
+        if sum(card.id > FINISH for card in diagram.cards) > most:
+            raise PopError(
+                f"the view '{diagram.view}' is for at most {most:,} steps; "
+                "a timeline or a Gantt chart takes any number, and so does a .dot file"
+            )
+        return True
     layers = Counter(layers_of([diagram]).values())
     sizes = [layers[layer] for layer in range(len(layers))]
     layered = len(diagram.wires) == sum(a * b for a, b in pairwise(sizes))
-    return len(diagram.cards) <= _MOST_IN_GRAPH and not (layered and max(sizes) > 2)
+    return len(diagram.cards) <= most and not (layered and max(sizes) > 2)
 
 
 def bounds(groups: Sequence[Group]) -> tuple[float, float, float, float]:

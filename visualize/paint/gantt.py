@@ -22,6 +22,7 @@ _HALF = 7  # of a bar's thickness
 _TRACKS = (0, 13, 19, 25, 31)
 _NAME_WIDTH = 330
 _EDGE = Pen(style.GREEN, 1.4, "dotted")
+OVER = Pen(style.PALE), style.RULE  # the outline and fill of a step that has ended
 
 
 class Gantt:
@@ -40,7 +41,8 @@ class Gantt:
             *schedule.deadlines.values(),
             *(t for w in schedule.windows.values() for s in w for t in s),
         ]
-        self._horizon = max([self._end, *(t for t in later if t <= 1.6 * self._end)]) or 1
+        near = (time for time in later if time <= 1.6 * self._end)
+        self._horizon = max([self._end, schedule.now or 0, *near]) or 1
         names = [text_width(name, style.ROW_SIZE) for name in schedule.windows]
         names += map(self._name_width, diagram.cards) if self._named else ()
         self._left = max(names, default=0) + 14
@@ -101,6 +103,11 @@ class Gantt:
                 if {tie.source.owner, tie.target.owner} <= shown:
                     yield self._tie(tie, tracks[tie.source, tie.line])
         yield from map(self._step, diagram.cards)
+        if (now := self._schedule.now) is not None:
+            x, text = self._x(now), f"now: {rounded_text(now)}"
+            rule = line((x, -4), (x, self._height), Pen(style.PURPLE, 2))
+            name = Text(x, -22, text, style.ROW_SIZE, style.PURPLE, bold=True, centered=True)
+            yield Group("now", (rule, name))
 
     def _axis(self) -> Group:
         unit = 10.0 ** floor(log10(self._horizon * 60 / self._width))
@@ -143,23 +150,27 @@ class Gantt:
     def _step(self, card: Card) -> Group:
         bar, y = self._schedule.bars[card.id], self._y[card.id]
         left, right = self._x(bar.start), self._x(bar.end)
-        pen = Pen(style.INK, 2) if bar.critical else Pen(style.SLATE, 0.9)
-        fill = style.head_colors(card)[0] if card.badges else style.BARS[bar.critical]
+        now = self._schedule.now
+        if now is not None and bar.end <= now and bar.start < now:
+            kind, pen, fill = "over", *OVER
+        else:
+            kind = "critical" if bar.critical else "loose"
+            pen = Pen(style.INK, 2) if bar.critical else Pen(style.SLATE, 0.9)
+            fill = style.head_colors(card)[0] if card.badges else style.BARS[bar.critical]
         fill = style.HALOS.get(card.flag.tone, fill)
-        shapes: list[Shape] = [
-            span(left, right, y, fill, pen)
-            if self._named
-            else span(left, right, y + 7, fill, pen, 4)
-        ]
-        if not self._named:
-            shapes.append(Text(left, y - 3, str(card), style.ROW_SIZE))
-            return Group(kind_of("step timed packed", card.flag), tuple(shapes), bar.tip, card.id)
-        if bar.slack:
-            shapes[:0] = slack_sign(right, self._x(bar.end + bar.slack), y)
-        if (deadline := self._schedule.deadlines.get(card.id, inf)) <= self._horizon:
-            shapes += deadline_sign(self._x(deadline), y)
-        shapes += self._name(card, y)
-        return Group(kind_of("step timed", card.flag), tuple(shapes), bar.tip, card.id)
+        if self._named:
+            shapes = [span(left, right, y, fill, pen), *self._name(card, y)]
+            if bar.slack and kind != "over":
+                kind += " slack"
+                shapes[:0] = slack_sign(right, self._x(bar.end + bar.slack), y)
+            if (deadline := self._schedule.deadlines.get(card.id, inf)) <= self._horizon:
+                kind += " due"
+                shapes += deadline_sign(self._x(deadline), y)
+        else:
+            kind += " packed"
+            name = Text(left, y - 3, str(card), style.ROW_SIZE)
+            shapes = [span(left, right, y + 7, fill, pen, 4), name]
+        return Group(kind_of(f"step timed {kind}", card.flag), tuple(shapes), bar.tip, card.id)
 
     def _name(self, card: Card, y: float) -> Iterator[Shape]:
         if needs := self._needs_text(card):

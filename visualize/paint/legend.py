@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from .. import style
-from ..diagram.parts import Diagram, Flag, Line, Mark, Schedule, Tone
+from ..diagram.parts import Diagram, Flag, Line, Mark, Tone
 from ..layout.text import text_width, wrap
 from ..scene import Box, Group, Shape, Text, arrow, line
 from ..style import Pen
 from .detours import MOST_THREATS
+from .gantt import OVER
 from .levels import NEED_PEN
 from .signs import badge, cross, deadline_sign, numbers, row_mark, slack_sign, span
 
@@ -67,8 +68,7 @@ def paint_remarks(
 
 def _entries(diagrams: Sequence[Diagram], kinds: set[str]) -> Iterator[_Entry]:
     yield from (_words(text) for kind, text in _RULES.items() if kind in kinds)
-    if schedule := diagrams[-1].schedule:
-        yield from _schedule_entries(schedule, "packed" not in kinds)
+    yield from (entry for kind, entry in _timed_entries().items() if kind in kinds)
     for kind, text in _LINES.items():
         if kind in kinds:
             yield partial(_arrow, style.PENS[kind]), _WIDE, text
@@ -102,14 +102,14 @@ def _threat_entries(diagrams: Sequence[Diagram], arrows: bool) -> Iterator[_Entr
         yield _words(f"Only {MOST_THREATS} of the {most:,} threats have arrows.")
 
 
-def _schedule_entries(schedule: Schedule, named: bool) -> Iterator[_Entry]:
-    yield partial(_span, style.BARS[1], Pen(style.INK, 2)), _WIDE, "critical: no slack"
-    if named and any(bar.slack for bar in schedule.bars.values()):
-        yield (lambda x, y: slack_sign(x - _WIDE, x, y)), _WIDE, "slack"
-    if schedule.windows:
-        yield partial(_span, style.MINT, style.WINDOW_PEN), _WIDE, "window"
-    if named and schedule.deadlines:
-        yield (lambda x, y: deadline_sign(x - 8, y)), _NARROW, "must end by"
+def _timed_entries() -> dict[str, _Entry]:
+    return {
+        "over": (partial(_span, OVER[1], OVER[0]), _WIDE, "over"),
+        "critical": (partial(_span, style.BARS[1], Pen(style.INK, 2)), _WIDE, "critical: no slack"),
+        "slack": (lambda x, y: slack_sign(x - _WIDE, x, y), _WIDE, "slack"),
+        "window": (partial(_span, style.MINT, style.WINDOW_PEN), _WIDE, "window"),
+        "due": (lambda x, y: deadline_sign(x - 8, y), _NARROW, "must end by"),
+    }
 
 
 def _words(text: str) -> _Entry:

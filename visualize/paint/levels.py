@@ -14,6 +14,7 @@ _HEIGHT = 56
 _WIDEST, _NAMED = 112, 64  # a reading's room, and how much of it a step's name takes
 _AXIS = 34
 _NAME_LINES = 3
+CHART_HEIGHT = 50 + _HEIGHT + 12 * _NAME_LINES
 
 
 def paint_levels(
@@ -29,7 +30,7 @@ def paint_levels(
         if x + _AXIS + pitch * len(readings) > width + 1:
             x, top = 0, bottom
         groups += (group.moved(x, top + 30) for group in _chart(name, readings, pitch))
-        bottom = max(bottom, top + 50 + _HEIGHT + 12 * _NAME_LINES * (pitch >= _NAMED))
+        bottom = max(bottom, top + CHART_HEIGHT - 12 * _NAME_LINES * (pitch < _NAMED))
         x += _AXIS + pitch * len(readings) + 30
     return groups, bottom
 

@@ -10,7 +10,7 @@ from ..layout.text import wrap
 from ..scene import Group, Scene, Text
 from .bodies import bounds, paint_bodies
 from .legend import paint_legend, paint_remarks
-from .levels import paint_levels
+from .levels import CHART_HEIGHT, paint_levels
 
 _MARGIN = 16
 _LEAST_TEXT_WIDTH = 560  # a title or legend is wrapped to less only on a narrow page
@@ -26,9 +26,8 @@ def room_of(look: Look) -> Room:
     width, height = look.size
     enough = max(7, width / 75) / style.ROW_SIZE
     spare = 2 * _MARGIN + 40 * look.legend + 34 * bool(look.title)
-    return Room(
-        width - 2 * _MARGIN * enough, max(height - spare * enough, height / 2), enough, room.down
-    )
+    inner = width - 2 * _MARGIN * enough, max(height - spare * enough, height / 2)
+    return Room(*inner, enough, room.down, strict=True)
 
 
 def paint(series: Sequence[Sequence[Diagram]], look: Look) -> list[Scene]:
@@ -46,7 +45,11 @@ def _pages(
     diagrams: Sequence[Diagram], bodies: list[list[Group]], look: Look, room: Room
 ) -> list[Scene]:
     left, top, right, bottom = bounds([group for body in bodies for group in body])
-    width = max(right - left, min(_LEAST_TEXT_WIDTH, room.width / room.enough))
+    wanted = _LEAST_TEXT_WIDTH
+    if look.size:  # where height runs out first, longer lines make the text larger
+        height = bottom - top + CHART_HEIGHT * any(diagram.levels for diagram in diagrams)
+        wanted = max(wanted, round(height * room.width / room.height))
+    width = max(right - left, min(wanted, room.width / room.enough))
     charts = [paint_levels(diagram.levels, bottom, width) for diagram in diagrams]
     bottom = max(end for _, end in charts)
     key = Group("legend", ())
