@@ -6,6 +6,7 @@ harmful step must follow a helpful one, the true worst case is a minimum cut (Mu
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from pop.bitset import mask_of, members
 from pop.model.formulas import Number
@@ -29,36 +30,61 @@ class Balance:
         return sum(amount * (places & alike).bit_count() for amount, alike in self._alike.items())
 
     def cover(self, loose: int, before: Sequence[int]) -> tuple[Number, bool]:
-        """How much harm by `loose` steps is made good by loose steps that must precede them.
-
-        This is a greedy flow, so it may be too little. The flag says that it surely is not.
-        """
-        helpers = loose & self.helpers
-        left = {place: self.amounts[place] for place in members(helpers)}
-        covered: Number = 0
-        useful, is_short = 0, False
-        for harmer in members(loose & self.harmers if helpers else 0):
-            lack, own = -self.amounts[harmer], before[harmer] & loose & self.helpers
-            useful |= own
-            while lack and (offers := own & helpers):
-                helper = offers.bit_length() - 1
-                taken = min(lack, left[helper])
-                lack, covered, left[helper] = lack - taken, covered + taken, left[helper] - taken
-                helpers ^= (not left[helper]) << helper
-            is_short |= bool(lack and own)
-        return covered, not (is_short and useful & helpers)
+        """How much harm by `loose` steps is made good by loose steps that must precede them."""
+        return self.total(self.worst(loose, before)) - self.total(loose & self.harmers), True
 
     def worst(self, loose: int, before: Sequence[int]) -> int:
-        """The loose steps that do most harm by going first, with all that they must follow."""
-        harmers, helpers = loose & self.harmers, loose & self.helpers
-        needs = [(a, b) for a in members(harmers) for b in members(before[a] & helpers)]
-        if not needs:
-            return harmers
-        import networkx as nx
+        """The loose steps that do most harm by going first, with all that they must follow.
 
-        source, sink = -1, -2
-        graph: nx.DiGraph[int] = nx.DiGraph(needs)  # an edge without a capacity is never cut
-        graph.add_edges_from((source, p, {"capacity": -self.amounts[p]}) for p in members(harmers))
-        graph.add_edges_from((p, sink, {"capacity": self.amounts[p]}) for p in members(helpers))
-        _, (early, _) = nx.minimum_cut(graph, source, sink)
-        return mask_of(early - {source})
+        Each harmer draws on the helpers before it, and may send an earlier harmer to others. The
+        steps that one meets in vain are the harmful side of the minimum cut.
+        """
+        usable = spare = loose & self.helpers
+        if not usable:
+            return loose & self.harmers
+        left = {place: self.amounts[place] for place in members(spare)}
+        drawn: dict[int, dict[int, Number]] = defaultdict(dict)  # by helper, then by harmer
+        found = 0
+        for harmer in members(loose & self.harmers):
+            lack = -self.amounts[harmer]
+            while lack:
+                path, met = _augmenting_path(harmer, before, usable, spare, drawn)
+                if not path:
+                    found, usable = found | met, usable & ~met
+                    break
+                given_up = [(helper, taker) for (_, taker), (helper, _) in pairwise(path)]
+                last = path[0][0]
+                amount = min(lack, left[last], *(drawn[h][taker] for h, taker in given_up))
+                for helper, taker in path:
+                    drawn[helper][taker] = drawn[helper].get(taker, 0) + amount
+                for helper, taker in given_up:
+                    drawn[helper][taker] -= amount
+                lack, left[last] = lack - amount, left[last] - amount
+                spare ^= (not left[last]) << last
+        return found
+
+
+def _augmenting_path(
+    harmer: int,
+    before: Sequence[int],
+    usable: int,
+    spare: int,
+    drawn: Mapping[int, Mapping[int, Number]],
+) -> tuple[list[tuple[int, int]], int]:
+    """Pairs of a helper and its taker, from a `spare` one back to `harmer`; and the places met."""
+    came: dict[int, tuple[int, int]] = {}  # for a harmer: the pair that would take its helper
+    queue, met = [harmer], 1 << harmer
+    for taker in queue:
+        offers = before[taker] & usable & ~met
+        if offers & spare:
+            path = [((offers & spare).bit_length() - 1, taker)]
+            while path[-1][1] != harmer:
+                path.append(came[path[-1][1]])
+            return path, met
+        met |= offers
+        for helper in members(offers):
+            for other, amount in drawn[helper].items():
+                if amount and not met >> other & 1:
+                    came[other], met = (helper, taker), met | 1 << other
+                    queue.append(other)
+    return [], met

@@ -212,15 +212,11 @@ class Levels:
         if not is_loose or isinstance(total.low, float):
             return total.low
         balance, loose = self._balance(Linear(settled), place)
-        before = self.order.before
         forced = total.low - balance.total(loose & (1 << place) - 1)
         least = forced + balance.total(loose & balance.harmers)
         if least > enough:
             return least
-        covered, is_exact = balance.cover(loose, before)
-        if is_exact or least + covered > enough:
-            return least + covered
-        return forced + balance.total(balance.worst(loose, before))
+        return forced + balance.total(balance.worst(loose, self.order.before))
 
     def span(self, expression: Expression, place: int) -> Interval | None:
         """The least and the greatest value that an expression may have."""
