@@ -8,7 +8,7 @@ import click
 from attrs import evolve
 
 from pop.cli import given_plan
-from pop.cli.common import Exit, plan_argument, time_limit_option
+from pop.cli.common import Exit, draw_option, plan_argument, time_limit_option
 from pop.cli.given_plan import partial_plan, step_named
 from pop.cli.output import exit_status, print_json, print_result, progress
 from pop.errors import PopError
@@ -30,6 +30,12 @@ from pop.plans.serialize import link_to_dict, step_to_dict
     "--done", multiple=True, metavar="STEP[@TIME]", help="A step that is done; repeat for more."
 )
 @click.option("--started", multiple=True, metavar="STEP[@TIME]", help="A step that has started.")
+@click.option(
+    "--aborted",
+    multiple=True,
+    metavar="STEP@TIME",
+    help="Timed plans: it stopped short of its end.",
+)
 @click.option("--state", metavar="FACTS", help="All that is true, such as 'on(a, b), clear(a)'.")
 @click.option(
     "--state-file",
@@ -63,11 +69,13 @@ from pop.plans.serialize import link_to_dict, step_to_dict
     default="text",
     help="full and plan are for the plan that --repair prints.",
 )
+@draw_option
 @time_limit_option
 def command(
     words: tuple[str, ...],
     done: tuple[str, ...],
     started: tuple[str, ...],
+    aborted: tuple[str, ...],
     state: str | None,
     state_file: Path | None,
     changed: tuple[str, ...],
@@ -78,6 +86,7 @@ def command(
     goal: str | None,
     repairing: bool,
     output_format: str,
+    picture: Path | None,
     budget: Budget,
 ) -> None:
     """Say which steps may run next, which links are broken, and whether the rest still works.
@@ -85,7 +94,7 @@ def command(
     A STEP is a name, such as 'stack(a, b)', or its number in the plan's listing, from 1.
     For a timed plan, each start and end is reported with its time, as in 'boil(pot)@2.5'.
     Without a state, the steps done are taken to have had their effects. Exits with 1 if the rest of
-    the plan fails, unless --repair mends it.
+    the plan fails, unless --repair mends it. --draw shows the rest, or a timed plan's forecast.
     """
     if state is not None and state_file:
         raise click.UsageError("give only one of --state and --state-file")
@@ -96,8 +105,8 @@ def command(
     plan = evolve(plan, task=with_goal(task, goal) if goal else task)
     status: Progress | Dispatcher
     if plan.network is None:
-        if as_planned or delay or now:
-            raise click.UsageError("--as-planned, --delay and --now are for timed plans")
+        if aborted or as_planned or delay or now:
+            raise click.UsageError("--aborted, --as-planned, --delay and --now are for timed plans")
         ended = [step_named(plan, word) for word in done]
         running = [step_named(plan, word) for word in started if word not in done]
         facts = _lines(read_text(state_file)) if state_file else state
@@ -107,7 +116,8 @@ def command(
         if state is not None or state_file:
             raise click.UsageError("for a timed plan, say what is not as expected with --changed")
         status = dispatch(plan).as_planned(_time(as_planned)) if as_planned else dispatch(plan)
-        status = _reported(status, started, done).observe(changed, _time(now) if now else None)
+        status = _reported(status, started, done, aborted)
+        status = status.observe(changed, _time(now) if now else None)
         for time, step in _timed(plan, delay):
             status = status.delay(step, time)
         verdict, data = Exit.YES if status.reaches_goal else Exit.NO, _dispatcher_data(status)
@@ -116,6 +126,7 @@ def command(
     elif not repairing:
         print_json(data)
     if not repairing:
+        _draw(status, picture)
         sys.exit(verdict)
 
     with progress(budget):
@@ -129,7 +140,19 @@ def command(
         click.echo(recovery.dispatcher)
     else:
         print_result(recovery.result, output_format)
+    _draw(recovery.dispatcher or recovery.plan or status, picture)
     sys.exit(exit_status(recovery.result))
+
+
+def _draw(subject: Dispatcher | Progress | PartialPlan, picture: Path | None) -> None:
+    if picture is None:
+        return
+    if not isinstance(subject, Dispatcher):
+        (subject.remaining if isinstance(subject, Progress) else subject).draw(picture)
+    elif subject.lost:
+        click.echo(f"{picture} is not drawn, since no schedule is left.", err=True)
+    else:
+        subject.forecast.draw(picture)
 
 
 def _lines(text: str) -> list[str]:
@@ -150,13 +173,17 @@ def _timed(plan: PartialPlan, words: tuple[str, ...]) -> Iterator[tuple[Number, 
         yield _time(time), step_named(plan, step.strip())
 
 
-def _reported(run: Dispatcher, started: tuple[str, ...], done: tuple[str, ...]) -> Dispatcher:
+def _reported(
+    run: Dispatcher, started: tuple[str, ...], done: tuple[str, ...], aborted: tuple[str, ...]
+) -> Dispatcher:
     """In the order of time, and at one time ends first, as they free what a start may need."""
-    reports = [(time, False, step) for time, step in _timed(run.plan, done)]
-    reports += [(time, True, step) for time, step in _timed(run.plan, started)]
-    for time, starts, step in sorted(reports, key=lambda report: report[:2]):
+    kinds = {Dispatcher.abort: aborted, Dispatcher.end: done, Dispatcher.start: started}
+    reports = [(*each, kind) for kind, words in kinds.items() for each in _timed(run.plan, words)]
+    for time, step, kind in sorted(reports, key=lambda report: report[0]):
         instantaneous = run.plan.task.schema(run.plan.step(step).action) in run.plan.task.actions
-        run = (run.start if starts or instantaneous else run.end)(step, time)
+        run = (Dispatcher.start if instantaneous and kind is Dispatcher.end else kind)(
+            run, step, time
+        )
     return run
 
 
@@ -176,6 +203,7 @@ def _dispatcher_data(run: Dispatcher) -> dict[str, object]:
         ],
         "broken": [describe(run.plan, link) for link in run.broken],
         "lost": run.lost,
+        "cost": None if run.cost is None else float(run.cost),
         "reaches_goal": run.reaches_goal,
         "reason": run.trouble,
         "steps": [step_to_dict(step) for step in run.running + run.pending],

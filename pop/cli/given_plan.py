@@ -57,4 +57,6 @@ def step_named(plan: PartialPlan, word: str) -> int | str:
         return word
     if len(word) > 9 or not 1 <= int(word) <= len(plan.steps):
         raise PopError(f"there is no step {word}: the plan has {len(plan.steps)}, counted from 1")
-    return plan.steps[int(word) - 1].id if plan.network else plan.order.ids[int(word)]
+    if plan.network is None:
+        return plan.order.ids[int(word)]
+    return sorted(starts := plan.network.earliest, key=starts.__getitem__)[int(word) - 1]

@@ -35,11 +35,13 @@ from pop.plans.network import (
 from pop.plans.network_text import describe
 from pop.plans.parts import FINISH, START, Step
 from pop.plans.plan import PartialPlan
-from pop.simulator import NotApplicableError, State, holds, initial_state, simulate
+from pop.simulator import NotApplicableError, Simulation, State, holds, initial_state, simulate
 from pop.simulator.conditions import World
 from pop.simulator.steps import Change, bind, happen
 
 Time = Number | float
+
+_NOT_RUNNING = "is not running: its start is not reported, or its end is already"
 
 
 class Window(NamedTuple):
@@ -70,6 +72,7 @@ class Dispatcher(Displayed):
     ends: Mapping[int, Number] = field(factory=dict, repr=False)
     expected: Mapping[int, Number] = field(factory=dict, repr=False)  # running steps' ends
     held: Mapping[Call, Number] = field(factory=dict, repr=False)  # what may not start before then
+    spent: Number = field(default=0, repr=False)  # the costs of the steps that have started
 
     def wait(self, until: Time | None) -> Dispatcher:
         """Time passes, and nothing is reported. Timed literals take effect."""
@@ -96,13 +99,13 @@ class Dispatcher(Displayed):
     def end(self, step: StepRef, at: Time | None = None) -> Dispatcher:
         """A running step has ended, on time or not, and has had its effects."""
         run = self.wait(at)
-        own = run._find(step, run.running, "is not running")
+        own = run._find(step, run.running, _NOT_RUNNING)
         return run._after(own, When.END, run.now - run.starts[own.id]).abort(own)
 
     def abort(self, step: StepRef, at: Time | None = None) -> Dispatcher:
         """A running step has stopped, without the effects of its end."""
         run = self.wait(at)
-        own = run._find(step, run.running, "is not running")
+        own = run._find(step, run.running, _NOT_RUNNING)
         others = {key: end for key, end in run.expected.items() if key != own.id}
         return evolve(run, ends={**run.ends, own.id: run.now}, expected=others)
 
@@ -157,11 +160,12 @@ class Dispatcher(Displayed):
             action = action.end if when is When.END else action.start
         try:
             world = World(task, self.state.atoms, self.state.values)
-            return evolve(self, state=happen(world, action, binding, duration).after(self.state))
+            change = happen(world, action, binding, duration)
         except NotApplicableError as error:
             advice = "report what has changed first" + ", or abort it" * (when is When.END)
             what = f"{self.plan.name(step)} cannot have {when}ed at {time_text(self.now)}"
             raise PopError(f"{what}: {error}; {advice}") from None
+        return evolve(self, state=change.after(self.state), spent=self.spent + change.cost)
 
     @property
     def pending(self) -> tuple[Step, ...]:
@@ -243,11 +247,23 @@ class Dispatcher(Displayed):
         """Why the rest of the plan will not reach the goal, if all goes as expected from now."""
         if self.lost:
             return f"it is too late for this: {self.lost}"
+        return self._rest.failure and self._rest.failure.message
+
+    @cached_property
+    def _rest(self) -> Simulation:
         task, resumed = task_from_here(self.plan.task, self.state, self.now, self.under_way)
         steps = sorted((resumed | self.ahead).items(), key=lambda pair: pair[1].start)
         names = [self.plan.name(step) for step, _ in steps]
-        run = simulate(task, [call for _, call in steps], names=names, clock=self.now)
-        return run.failure and run.failure.message
+        return simulate(task, [call for _, call in steps], names=names, clock=self.now)
+
+    @property
+    def cost(self) -> Number | None:
+        """The metric's value at the end, if the rest goes as expected; None in `trouble`."""
+        if self.trouble:
+            return None
+        costs = self.spent + sum(change.cost for change in self._rest.changes)
+        values = self._rest.last_state.values
+        return self.plan.task.plan_value(costs, self._network.makespan, values)
 
     @property
     def reaches_goal(self) -> bool:

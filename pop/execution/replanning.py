@@ -11,12 +11,14 @@ from pop.execution.underway import for_planning, task_from_here
 from pop.flexibility.timed import deorder_timed
 from pop.limits import Budget
 from pop.model.action import Call
-from pop.model.durative import TimedCall
+from pop.model.durative import DurativeAction, TimedCall
 from pop.model.formulas import Number
+from pop.model.task import Task
 from pop.plans.network import ORIGIN, Cause, Constraint, Network, Point, TimedLink, When
 from pop.plans.parts import FINISH, START, Ordering, Step
 from pop.plans.plan import PartialPlan
 from pop.search.result import Result, Status
+from pop.simulator import holds
 from pop.solve import solve
 
 
@@ -27,10 +29,17 @@ def replan(run: Dispatcher, budget: Budget) -> tuple[Result, Dispatcher | None]:
     if run.reaches_goal:
         result, steps = Result(Status.SOLVED, "monitor"), [*rests.values(), *run.ahead.values()]
     else:
-        result = solve(for_planning(task, rests.values(), held), budget=budget)
+        if advice := _doomed(run, task, rests):
+            return Result(Status.GAVE_UP, "monitor", reason=advice), None
+        guarded, now = for_planning(task, rests.values(), held)
+        result = solve(guarded, budget=budget)
         if result.plan is None:
-            return result, None
-        steps = result.plan.schedule()
+            premise = "given that the running steps end as expected, " * bool(rests)
+            is_limit = result.status is Status.LIMIT
+            return result if is_limit else evolve(result, reason=premise + result.reason), None
+        old = {call.name for call in rests.values()}
+        new = (call for call in result.plan.schedule() if call.name not in old)
+        steps = [*rests.values(), *(call._replace(start=call.start - now) for call in new)]
     # Deordering anew leaves out what only steered the search.
     future = _pinned(deorder_timed(task, steps), {call.name for call in rests.values()}, held)
     result = evolve(result, plan=future, optimal=False, alternatives=())
@@ -38,6 +47,15 @@ def replan(run: Dispatcher, budget: Budget) -> tuple[Result, Dispatcher | None]:
         return result, run
     mended = evolve(run, plan=_joined(run, future, rests))
     return result, evolve(mended, plan=mended.forecast)
+
+
+def _doomed(run: Dispatcher, task: Task, rests: Mapping[int, TimedCall]) -> str | None:
+    """No plan can be made around a step whose over-all condition is false already."""
+    for step, call in rests.items():
+        rest = task.schema(call.name)
+        if isinstance(rest, DurativeAction) and not holds(task, rest.invariant, run.state):
+            return f"{run.plan.name(step)} needs {rest.invariant} throughout, so abort it first"
+    return None
 
 
 def _pinned(plan: PartialPlan, rests: set[str], held: Mapping[Call, Number]) -> PartialPlan:

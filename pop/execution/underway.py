@@ -55,9 +55,17 @@ def task_from_here(
     return here.replace(timed_literals=tuple(later)), calls
 
 
-def for_planning(task: Task, calls: Collection[TimedCall], held: Mapping[Call, Number]) -> Task:
-    """The same task, in which a plan must take each rest at time 0, and no held call too early."""
-    predicates, init, timed = dict(task.predicates), list(task.init), list(task.timed_literals)
+def for_planning(
+    task: Task, calls: Collection[TimedCall], held: Mapping[Call, Number]
+) -> tuple[Task, Number]:
+    """The same task, in which a plan must take each rest at once, and no held call too early.
+
+    Every other action waits for the rests to begin, which leads a search to take them first. So
+    that it may still start now, the rests begin a moment sooner. The number is now on that clock.
+    """
+    now = SEPARATION if calls else 0
+    predicates, init = dict(task.predicates), list(task.init)
+    timed = [TimedLiteral(time + now, literal) for time, literal in task.timed_literals]
 
     def flag(name: str, true: bool, args: tuple[str, ...] = ()) -> Literal:
         atom = Atom(fresh_name(name, predicates), args)
@@ -67,7 +75,6 @@ def for_planning(task: Task, calls: Collection[TimedCall], held: Mapping[Call, N
 
     rests = {call.name for call in calls}
     schemas = {action.name: action for action in task.schemas}
-    # Every other action waits for the rests to begin, which leads a search to take them first.
     begun = []
     if rests:
         at_once = flag("at-once", True)
@@ -75,14 +82,16 @@ def for_planning(task: Task, calls: Collection[TimedCall], held: Mapping[Call, N
     for call in calls:
         unused, mark = flag("not-begun", True), flag("begun", False)
         effects = Effect(unused.negated()), Effect(mark)
-        schemas[call.name] = _guarded(schemas[call.name], conjunction([at_once, unused]), effects)
+        sooner = _begun_sooner(schemas[call.name], call.duration + now)
+        schemas[call.name] = _guarded(sooner, conjunction([at_once, unused]), effects)
         begun.append(mark)
     for name in schemas.keys() - rests:
         schemas[name] = _guarded(schemas[name], conjunction(begun))
     for (name, args), time in held.items():
         hold, parameters = flag("held", True, args), schemas[name].parameters
         predicates[hold.atom.predicate] = parameters
-        timed.append(TimedLiteral(time, hold.negated()))
+        release: Number = max(time + now, SEPARATION) - SEPARATION  # a step follows it by that much
+        timed.append(TimedLiteral(release, hold.negated()))
         free = Literal(Atom(hold.atom.predicate, tuple(p.name for p in parameters)), False)
         schemas[name] = _guarded(schemas[name], free)
     return _with_actions(task, list(schemas.values())).replace(
@@ -90,7 +99,16 @@ def for_planning(task: Task, calls: Collection[TimedCall], held: Mapping[Call, N
         goal=conjunction([*begun, task.goal]),
         predicates=predicates,
         timed_literals=tuple(sorted(timed, key=lambda literal: literal.time)),
-    )
+    ), now
+
+
+def _begun_sooner(rest: Schema, length: Number) -> DurativeAction:
+    duration = Duration((length,), (length,))
+    if isinstance(rest, DurativeAction):
+        return DurativeAction.unchecked(duration, rest.start, rest.invariant, rest.end)
+    start = Action.unchecked(rest.name, (), TRUE, (), rest.cost)
+    end = Action.unchecked(rest.name, (), rest.precondition, rest.effects, 0)
+    return DurativeAction.unchecked(duration, start, TRUE, end)
 
 
 def _rest(task: Task, call: Call, duration: Number, rest: TimedCall) -> Schema:

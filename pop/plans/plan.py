@@ -12,9 +12,9 @@ from attrs import field, frozen
 from pop.display import Drawable, Lines
 from pop.errors import PopError, UnsupportedError
 from pop.limits import Budget
-from pop.model.durative import TimedCall
+from pop.model.durative import DurativeAction, TimedCall
 from pop.model.features import Feature
-from pop.model.formulas import Fluent, Number, is_variable
+from pop.model.formulas import Expression, Fluent, Number, is_variable
 from pop.model.task import Task
 from pop.plans.bindings import Bindings
 from pop.plans.names import StepRef, find_step, name_steps
@@ -144,14 +144,23 @@ class PartialPlan(Drawable):
 
         A cost that waits for a variable counts as nothing.
         """
-        task = self.task
+        task, network = self.task, self.network
         needs_run = not task.features.isdisjoint((Feature.METRIC, Feature.STATE_COSTS))
-        if self.network is not None or (needs_run and not self.has_variables):
+        if needs_run and not self.has_variables:
             from pop.simulator import simulate
 
-            return simulate(task, self.schedule() if self.network else self.calls()).cost
-        costs = (task.instantiate(step.action, step.args).cost for step in self.steps)
-        return task.plan_value(sum(c for c in costs if isinstance(c, Number)), len(self.steps))
+            run = simulate(task, self.schedule() if network else self.calls())
+            if network and run.failure and run.failure.step < len(self.steps):
+                raise PopError(f"the plan has no cost, since it cannot be run: {run.failure}")
+            return run.cost
+        costs = (cost for cost in map(self._cost_of, self.steps) if isinstance(cost, Number))
+        return task.plan_value(sum(costs), network.makespan if network else len(self.steps))
+
+    def _cost_of(self, step: Step) -> Expression:
+        if self.network and isinstance(self.task.schema(step.action), DurativeAction):
+            duration = self.network.durations[step.id]
+            return self.task.instantiate_durative(step.action, step.args, duration).start.cost
+        return self.task.instantiate(step.action, step.args).cost
 
     def schedule(self) -> list[TimedCall]:
         """The steps of a timed plan at their earliest times, the first first."""

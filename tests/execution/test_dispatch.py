@@ -3,9 +3,10 @@ from fractions import Fraction
 from random import Random
 
 import pytest
+from attrs import evolve
 from click.testing import CliRunner
 
-from pop import PopError, Status, domains, monitor, repair, simulate, verify
+from pop import DurativeAction, PopError, Status, Task, domains, monitor, repair, simulate, verify
 from pop.cli.execute import command
 from pop.execution import dispatch
 from pop.flexibility.timed import deorder_timed
@@ -100,6 +101,47 @@ def test_a_step_that_is_aborted_is_done_again():
     assert repair(dispatch(ROBOTS)).result.status is Status.SOLVED
 
 
+@pytest.mark.parametrize("report", ["wait", "delay"])
+@pytest.mark.parametrize("baking", [3, 9])
+def test_a_repair_finds_the_step_that_has_to_start_this_instant(report, baking):
+    actions = [
+        DurativeAction("bake", baking, eff="bread"),
+        DurativeAction("shop", 2, during="open", eff="milk"),
+        DurativeAction("call", 1, eff="called"),
+    ]
+    task = Task(actions, "open", "bread, milk", timed_literals={5: "~open"})
+    plan = deorder_timed(task, parse_timed_plan(f"0: (bake) [{baking}] 0: (shop) [2]", task))
+    run = dispatch(plan).start("bake").add_goal("called")
+    run = run.wait(3) if report == "wait" else run.delay("shop", 3)
+    mended = repair(run).dispatcher
+    assert mended.windows[plan.step("shop")] == (3, 3)
+    assert mended.as_planned(99).finished
+    assert repair(run.wait(3.001)).result.status is Status.UNSOLVABLE
+
+
+def test_a_step_that_cannot_go_on_must_be_aborted():
+    run = dispatch(KITCHEN).as_planned(6).observe("~boiling")
+    assert "throughout, so abort it first" in repair(run).result.reason
+
+
+def test_the_cost_follows_the_reports():
+    run = dispatch(ROBOTS).as_planned(5).delay("move(bob, store, office)", until=20)
+    assert run.cost == run.forecast.cost == 21
+    task = evolve(ROBOTS.task, metric="maximize battery(ada)")
+    run = dispatch(evolve(ROBOTS, task=task)).as_planned(2)
+    assert run.observe("battery(ada) = 77").cost == 77
+    with pytest.raises(PopError, match="has no cost"):
+        _ = run.delay(MOVE, until=7).forecast.cost
+
+
+@pytest.mark.parametrize("end", [[2.0, "all"], [True, "all"], [[2], "all"], ["2", "all"], 2, None])
+def test_a_link_to_what_is_no_step_is_refused(end):
+    data = json.loads(ROBOTS.to_json())
+    data["timed_links"][0]["to"] = end
+    with pytest.raises(PopError, match="is not a step's id"):
+        plan_from_json(json.dumps(data))
+
+
 @pytest.mark.parametrize(
     ("report", "message"),
     [
@@ -150,3 +192,6 @@ def test_the_command(tmp_path):
     assert (answer.exit_code, json.loads(answer.stdout)["now"]) == (0, 1.5)
     assert ROBOTS.step(MOVE).id in json.loads(answer.stdout)["ready"]
     assert CliRunner().invoke(command, [*words, "--now", "4"]).exit_code == 1
+    words = [str(path), "--as-planned", "2", "--aborted", "charge(bob, store)@2", "--draw"]
+    answer = CliRunner().invoke(command, [*words, str(tmp_path / "now.svg")])
+    assert (answer.exit_code, "charge" in (tmp_path / "now.svg").read_text()) == (1, True)
