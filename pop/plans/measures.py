@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 
 @frozen
 class Measures(Displayed):
-    """Every step is taken to last one unit of time."""
+    """Every step is taken to last one unit of time.
+
+    Blocks that interfere cannot overlap, so they count in a row, as in `without_blocks`. Only
+    `flex` and `linearizations` see that they may go in either order.
+    """
 
     flex: float
     width: int  # the most steps of which no two are ordered
@@ -33,20 +37,20 @@ class Measures(Displayed):
 
 
 def analyze(plan: PartialPlan, budget: Budget | None = None) -> Measures:
-    order, steps = plan.order, [plan.step(step) for step in plan.order.ids]
+    order, steps = plan.without_blocks().order, [plan.step(step) for step in plan.order.ids]
     earliest, latest = _times(order)
     path, place = [], len(steps) - 1
     while place := max(reversed(order.predecessors[place]), key=earliest.__getitem__):
         path.append(steps[place])
     clashes = interference(Changes(plan.task, plan.linearize(), budget))
-    layers = _layers(plan.without_blocks().order, clashes)
+    layers = _layers(order, latest, clashes)
     return Measures(
         plan.flex,
         _width(order),
         tuple(reversed(path)),
         tuple(tuple(steps[place] for place in members(layer)) for layer in layers),
         {steps[place].id: latest[place] - earliest[place] for place in members(order.real)},
-        count(order, budget),
+        count(plan.order, budget),
     )
 
 
@@ -61,11 +65,11 @@ def _times(order: Order) -> tuple[list[int], list[int]]:
     return earliest, latest
 
 
-def _layers(order: Order, clashes: list[int]) -> list[int]:
+def _layers(order: Order, latest: list[int], clashes: list[int]) -> list[int]:
     """List scheduling: the most urgent step first, into the first layer that can take it."""
     layers: list[int] = []
     level = {0: 0}
-    for place in sorted(members(order.real), key=_times(order)[1].__getitem__):
+    for place in sorted(members(order.real), key=latest.__getitem__):
         index = max(level[other] for other in order.predecessors[place])
         while index < len(layers) and layers[index] & clashes[place]:
             index += 1
