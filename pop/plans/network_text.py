@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from pop.model.durative import time_text
@@ -74,19 +75,27 @@ def explain_timed(
 ) -> str:
     """Why a step is there and when it may start; how two steps are tied; or all of the first."""
     assert plan.network
-    if step is None:
-        return "\n\n".join(explain_timed(plan, each) for each in plan.steps) or "No steps."
-    network, own = plan.network, plan.step(step).id
-    if other is not None:
-        return _relation(plan, own, plan.step(other).id)
+    if step is not None and other is not None:
+        return _relation(plan, plan.step(step).id, plan.step(other).id)
+    parts: dict[int, list[Constraint | TimedLink]] = defaultdict(list)  # by the steps in them
+    for link in plan.network.links:
+        for end in {link.producer.step, link.consumer}:
+            parts[end].append(link)
+    for bound in plan.network.constraints:
+        for end in {bound.first.step, bound.second.step} if bound.cause != Cause.LINK else ():
+            parts[end].append(bound)
+    steps = plan.steps if step is None else [plan.step(step)]
+    return "\n\n".join(_account(plan, s.id, parts[s.id]) for s in steps) or "No steps."
+
+
+def _account(plan: PartialPlan, own: int, parts: list[Constraint | TimedLink]) -> str:
+    network = plan.network
+    assert network
     head = f"{plan.name(own)}:"
     if own in network.durations:
         first, last = (time_text(times[own]) for times in (network.earliest, network.latest))
         when = f"at {first}" if first == last else f"between {first} and {last}"
         head = f"{plan.name(own)} starts {when}, if the plan is to end at its earliest."
-    links = [k for k in network.links if own in (k.consumer, k.producer.step)]
-    bounds = [c for c in network.constraints if own in (c.first.step, c.second.step)]
-    parts: list[Constraint | TimedLink] = [*links, *(c for c in bounds if c.cause != Cause.LINK)]
     return "\n".join([head, *(f"  {describe(plan, part)}" for part in parts)])
 
 

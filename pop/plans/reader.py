@@ -35,6 +35,10 @@ _KINDS: dict[type, str] = {list: "a list", dict: "an object", str: "a string"}
 
 def read_plan(data: Mapping[str, Any], task: Task | None) -> PartialPlan:
     _check_keys(data, _KEYS, "a plan")
+    steps = [
+        {"id": s, "action": s} if isinstance(s, str) else s for s, _ in _entries(data, "steps")
+    ]
+    data = {**data, "steps": steps}
     for part, keys in _ENTRY_KEYS.items():
         for entry, where in _entries(data, part):
             _check_keys(_typed(entry, dict, where), keys, where)

@@ -9,7 +9,7 @@ from pop.bitset import members
 from pop.errors import PopError
 from pop.model.formulas import Comparison, Literal
 from pop.model.numbers import number_text
-from pop.plans.parts import Flaw, Link, OpenCondition, Ordering, Reason, Shortfall, Threat
+from pop.plans.parts import Danger, Flaw, Link, OpenCondition, Ordering, Reason, Shortfall, Threat
 
 if TYPE_CHECKING:
     from pop.plans.plan import PartialPlan
@@ -40,6 +40,17 @@ def describe(plan: PartialPlan, part: Link | Ordering | Flaw) -> str:
     threat = "first" if part.reason is Reason.DEMOTION else "second"
     harm = _harm(part.rival, "threatens")
     return f"{pair}: the {threat} {harm} {_carried(plan, part.link)} ({part.reason})"
+
+
+def flaw_text(plan: PartialPlan, flaw: Flaw) -> str:
+    """A flaw's kind and what it is, such as "open condition: Finish needs on(a, b)"."""
+    if isinstance(flaw, OpenCondition):
+        kind = "open condition" if isinstance(flaw.condition, Literal) else "disjunction"
+    elif isinstance(flaw, Shortfall):
+        kind = "shortfall"
+    else:
+        kind = "possible threat" if flaw.danger is Danger.MAY_UNDO else "threat"
+    return f"{kind}: {describe(plan, flaw)}"
 
 
 def _harm(rival: Literal | None, verb: str) -> str:

@@ -110,6 +110,14 @@ def test_mistakes_are_named(data, message):
         plan_from_json(json.dumps(data), TASK, "p.json")
 
 
+def test_a_step_may_be_just_its_name():
+    names = ["left-sock", "left-shoe", "right-sock"]
+    plan = plan_from_dict(
+        {"steps": names, "orderings": [names[:2]]}, domains.load("socks-and-shoes")
+    )
+    assert [plan.precedes("left-sock", name) for name in names] == [False, True, False]
+
+
 def test_text_that_is_not_a_plan():
     with pytest.raises(PopError, match=r"^p.json:2:12: this is not JSON"):
         plan_from_json('{\n "steps": [,]}', TASK, "p.json")
