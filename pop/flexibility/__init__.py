@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from pop.flexibility.generalization import InvalidPlanError, add_links, eog, tighten
 from pop.lazy import exporter
 
 if TYPE_CHECKING:
     from pop.flexibility.deordering import Deordering, deorder
+    from pop.flexibility.generalization import InvalidPlanError, add_links, eog
+    from pop.flexibility.tightening import tighten
     from pop.flexibility.validation import judge_plan_file, validate
     from pop.flexibility.verification import Verdict, verify
 
@@ -27,6 +28,8 @@ __getattr__ = exporter(
     __name__,
     {
         "deordering": "Deordering deorder",
+        "generalization": "InvalidPlanError add_links eog",
+        "tightening": "tighten",
         "validation": "judge_plan_file validate",
         "verification": "Verdict verify",
     },

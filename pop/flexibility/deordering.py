@@ -8,7 +8,7 @@ from math import inf
 from attrs import evolve, frozen
 
 from pop.errors import PopError, did_you_mean
-from pop.flexibility.elimination import shorter_plans
+from pop.flexibility.dropping import shorter_plans
 from pop.flexibility.generalization import (
     Calls,
     add_links,

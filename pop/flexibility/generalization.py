@@ -84,8 +84,8 @@ def add_links(plan: PartialPlan, budget: Budget | None = None) -> PartialPlan:
     """
     history = replay(plan.task, plan.linearize(), budget)
     linking = Linking(history, plan.links, plan.order.before)
-    if plan.blocks and not plan.links:  # what a block gives back may hang on a condition
-        linking.settle_all()
+    if history.changes.conditional and not plan.links:
+        linking.confront_threats(plan.order)
     links = linking.links
     stated = {(link.literal, link.consumer) for link in plan.links}
     order, changes = plan.order, history.changes

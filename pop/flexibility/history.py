@@ -10,7 +10,8 @@ from pop.errors import PopError
 from pop.memo import Memo
 from pop.model.formulas import Comparison, Fluent, Formula, Literal, Number
 from pop.model.numbers import compare
-from pop.plans.changes import Changes, Target, compared
+from pop.plans.bundles import Target
+from pop.plans.changes import Changes, compared
 from pop.plans.truth import Knowledge
 from pop.simulator import Simulation
 
@@ -35,6 +36,8 @@ class History:
                 self.fired[Literal(atom, atom in added)] |= 1 << place
             for fluent in change.values:
                 self.fired[fluent] |= 1 << place
+        for delete, places in changes.unless_added.items():  # a run omits those of false atoms
+            self.fired[delete] |= places & ~self.fired[delete.negated()]
 
     def last(self, changed: Target, place: int) -> int:
         """The latest step before `place` that had this effect, or else Start."""

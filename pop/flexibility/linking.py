@@ -1,12 +1,13 @@
 """Causal links, and comparisons, that account for one successful run of a sequence of steps."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from pop.bitset import lowest, mask_of, members
+from pop.bitset import lowest, members
 from pop.flexibility.history import History
-from pop.memo import Memo
 from pop.model.formulas import And, Comparison, Formula, Literal, Or, complement, conjuncts
 from pop.plans.changes import compared, is_needed
+from pop.plans.order import Order
 from pop.plans.parts import Link
 from pop.plans.support import Support
 
@@ -28,7 +29,7 @@ class Linking:
         self._agenda: list[tuple[int, Literal]] = []
         self._wished: list[dict[Literal, int]] = [{} for _ in self.changes.ids]
         # By literal: the places that may make it true under a condition that is not settled yet.
-        self._unsettled = Memo[Literal, int](lambda k: mask_of(self.changes.conditional.get(k, ())))
+        self._unsettled = defaultdict(int, self.changes.conditional)
         for link in wishes:
             producer, consumer = (self.changes.place[end] for end in (link.producer, link.consumer))
             is_basic = not self.changes.is_derived(link.literal)
@@ -56,6 +57,21 @@ class Linking:
             self._settle_causes(changed, ~self.history.fired[changed])
             self._link_agenda()
         return self._size() > count
+
+    def confront_threats(self, order: Order) -> None:
+        """Settle the conditional effects that `order` lets come between the ends of a link.
+
+        One that did not fire is disarmed. One that did must be made good within its block.
+        """
+        fired, place = self.history.fired, self.changes.place
+        for link in self.links:  # which grows
+            undo, consumer = link.literal.negated(), place[link.consumer]
+            between = order.may_intervene(place[link.producer], consumer)
+            self._settle_causes(undo, between & ~fired[undo])
+            for undoer in members(between & fired[undo]) if order.blocks else ():
+                rest = order.widest(undoer, consumer) & order.after[undoer]
+                self._settle_causes(link.literal, rest & fired[link.literal])
+            self._link_agenda()
 
     def settle_all(self) -> None:
         """Make each step do, in every order, all and only what it did that a link could feel."""

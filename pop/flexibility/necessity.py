@@ -1,9 +1,9 @@
 """What holds before a step in every linearisation: the modal truth criterion, with white knights.
 
 With unconditional effects and conjunctive conditions the test is exact (Chapman 1987; Nebel and
-Bäckström 1994). Beyond those it assumes that every conditional effect behaves as in one reference
-run, and withdraws each assumption that it cannot confirm. What survives holds in every order, by
-induction over the order's prefixes; what does not survive is merely in doubt.
+Bäckström 1994). Beyond those it assumes that the conditional effects that matter behave as in one
+reference run, and withdraws each assumption that it cannot confirm. What survives holds in every
+order, by induction over the order's prefixes; what does not survive is merely in doubt.
 """
 
 from __future__ import annotations
@@ -13,9 +13,19 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from pop.bitset import members
 from pop.flexibility.history import History
-from pop.model.formulas import Atom, Comparison, Formula, Literal, complement, conjuncts, leaves
-from pop.plans.changes import Target
+from pop.model.formulas import (
+    TRUE,
+    Atom,
+    Comparison,
+    Formula,
+    Literal,
+    complement,
+    conjuncts,
+    leaves,
+)
+from pop.plans.bundles import Target
 from pop.plans.order import Order
 from pop.plans.truth import Knowledge
 
@@ -38,14 +48,41 @@ class Necessity(Knowledge):
         self.history, self.changes, self.order = history, history.changes, order
         self.place = 0
         self._unconfirmed: list[tuple[int, Formula]] = []
-        self._fires: dict[tuple[int, Formula], bool | None] = {
-            (place, condition): history.holds(condition, place)
-            for by_place in self.changes.conditional.values()
-            for place, conditions in by_place.items()
-            for condition in conditions
-        }
+        self._fires: dict[tuple[int, Formula], bool | None] = {}
+        self._assumed: dict[tuple[Target, int], list[Formula]] = {}  # conditions, by their effect
         self._sure: dict[Target, int] = {}
         self._may: dict[Target, int] = {}
+        if self.changes.conditional:
+            self._assume()
+
+    def _assume(self) -> None:
+        """A wanted literal depends on the makers that fired, and the undoers that did not."""
+        changes, history = self.changes, self.history
+        wanted, seen = list(changes.needs), set[Literal]()
+
+        def assume(place: int, condition: Formula) -> None:
+            changes.budget.check()
+            if (place, condition) not in self._fires:
+                self._fires[place, condition] = fires = history.holds(condition, place)
+                wanted.append(condition if fires else complement(condition))
+
+        for place, updates in enumerate(changes.updates):
+            for _, condition in updates:
+                if condition != TRUE:
+                    assume(place, condition)
+        for literal in (k for each in wanted for k in leaves(each) if isinstance(k, Literal)):
+            if literal in seen:
+                continue
+            seen.add(literal)
+            if changes.is_derived(literal):
+                atoms = (a for a in changes.mentioned(literal) if isinstance(a, Atom))
+                wanted += [Literal(atom, sign) for atom in atoms for sign in (True, False)]
+            undo = literal.negated()
+            for changed, places in (literal, history.fired[literal]), (undo, ~history.fired[undo]):
+                for place in members(changes.conditional.get(changed, 0) & places):
+                    self._assumed[changed, place] = list(changes.conditions(place, changed))
+                    for condition in self._assumed[changed, place]:
+                        assume(place, condition)
 
     def prove(self) -> bool:
         """Whether every order surely works. If not, `doubts` says where to look for a failure."""
@@ -77,12 +114,13 @@ class Necessity(Knowledge):
     def _tabulate(self) -> None:
         self.__dict__.pop("_levels", None)
         self._sure = defaultdict(int, self.changes.sure)
-        self._may = defaultdict(int, self.changes.sure)
-        for changed, by_place in self.changes.conditional.items():
-            for place, conditions in by_place.items():
-                fires = [self._fires[place, condition] for condition in conditions]
-                self._sure[changed] |= (True in fires) << place
-                self._may[changed] |= (True in fires or None in fires) << place
+        self._may = defaultdict(int, self.changes.conditional)
+        for (changed, place), conditions in self._assumed.items():
+            fires = [self._fires[place, condition] for condition in conditions]
+            self._sure[changed] |= (True in fires) << place
+            self._may[changed] ^= all(each is False for each in fires) << place
+        for changed, places in self.changes.sure.items():
+            self._may[changed] |= places
 
     def _withdraw_assumptions(self) -> bool:
         assumed = ((key, fires) for key, fires in self._fires.items() if fires is not None)

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from pop.bitset import members
 from pop.model.formulas import Literal
+from pop.plans.bundles import Target
 from pop.plans.parts import Link, Ordering, Reason
 from pop.plans.plan import PartialPlan
 from pop.plans.support import Support
@@ -22,19 +23,24 @@ def protect(support: Support, links: Sequence[Link]) -> PartialPlan:
     place, ids = changes.place, changes.ids
     incoming: list[dict[int, Link]] = [{} for _ in ids]  # by producer
     outgoing: list[dict[Literal, Link]] = [{} for _ in ids]
-    consumed: dict[Literal, dict[int, Link]] = defaultdict(dict)  # by consumer
+    exposed: list[list[Link]] = [[] for _ in ids]  # the links into a step that have undoers
+    consumers: dict[Target, int] = defaultdict(int)  # by the effect that would undo their link
     for link in links:
         producer, consumer = place[link.producer], place[link.consumer]
         incoming[consumer].setdefault(producer, link)
         if undoers[link.literal]:
             outgoing[producer].setdefault(link.literal, link)
-            consumed[link.literal].setdefault(consumer, link)
+            exposed[consumer].append(link)
+            consumers[link.literal.negated()] |= 1 << consumer
 
-    undone: list[list[tuple[int, dict[int, Link]]]] = [[] for _ in ids]
-    for literal, by_consumer in consumed.items():
-        consumers = sum(1 << consumer for consumer in by_consumer)
-        for threat in members(undoers[literal]):
-            undone[threat].append((consumers, by_consumer))
+    endangered = [0] * len(ids)  # by place: the consumers whose links it may threaten
+    for bundle in changes.all_bundles:
+        victims = 0
+        for change in (effect.change for effect in bundle.effects):
+            if isinstance(change, Literal) and change in consumers:
+                victims |= consumers[change] if undoers[change.negated()] & bundle.places else 0
+        for threat in members(bundle.places) if victims else ():
+            endangered[threat] |= victims
 
     before, orderings = [1], []
     for here in range(1, len(ids) - 1):
@@ -45,16 +51,19 @@ def protect(support: Support, links: Sequence[Link]) -> PartialPlan:
                 closure |= before[producer]
                 orderings.append(Ordering(link.producer, link.consumer, Reason.LINK, link))
         demoted = [(undoers[literal], link) for literal, link in outgoing[here].items()]
-        wanted = 0
-        for places, _ in (*undone[here], *demoted):
+        wanted = endangered[here]
+        for places, _ in demoted:
             wanted |= places
         wanted &= (1 << here) - 1
         while wanted := wanted & ~closure:
-            other = wanted.bit_length() - 1  # the latest, which may imply the rest
-            closure |= before[other]
-            reasons = [(Reason.PROMOTION, ks[other]) for _, ks in undone[here] if other in ks]
+            wanted ^= 1 << (other := wanted.bit_length() - 1)  # the latest may imply the rest
+            reasons = [
+                (Reason.PROMOTION, k) for k in exposed[other] if undoers[k.literal] >> here & 1
+            ]
             reasons += [(Reason.DEMOTION, link) for ts, link in demoted if ts >> other & 1]
-            orderings.append(Ordering(ids[other], ids[here], *reasons[0]))
+            if reasons:
+                closure |= before[other]
+                orderings.append(Ordering(ids[other], ids[here], *reasons[0]))
         before.append(closure)
     return PartialPlan(changes.task, changes.steps, tuple(orderings), tuple(links))
 

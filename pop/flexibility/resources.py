@@ -111,11 +111,12 @@ def _tightness(need: Need) -> tuple[Number, bool]:
 def is_met(need: Need, balance: Balance, place: int, loose: int, before: list[int]) -> bool:
     """Whether a need is sure to be met, however the `loose` steps fall around it."""
     loose &= balance.helpers | balance.harmers
-    least = need.slack - balance.total(loose & (1 << place) - 1)
-    least += balance.total(loose & balance.harmers)
-    if not need.inequality.admits(least) and loose.bit_count() <= COVER_LIMIT:
-        least += balance.cover(loose, before)[0]
-    return need.inequality.admits(least)
+    forced = need.slack - balance.total(loose & (1 << place) - 1)
+    if need.inequality.admits(forced + balance.total(loose & balance.harmers)):
+        return True
+    if loose.bit_count() > COVER_LIMIT:
+        return False
+    return need.inequality.admits(forced + balance.total(balance.worst(loose, before)))
 
 
 class _Closure:
@@ -182,7 +183,7 @@ def _with_barriers(plan: PartialPlan, numbers: Numbers) -> PartialPlan:
                 resets = resetters >> place & 1
                 closure.require(writers if resets else resetters, Reason.UPDATE, fluent)
                 closure.require(readers if resets else pinners, Reason.RESERVE, fluent)
-            elif place in changes.conditional.get(fluent, ()):  # so that values follow in order
+            elif changes.conditional.get(fluent, 0) >> place & 1:  # so that values follow in order
                 closure.require(pinners | resetters, Reason.RESERVE, fluent)
     is_new = len(closure.orderings) > len(plan.orderings)
     return evolve(plan, orderings=tuple(closure.orderings)) if is_new else plan

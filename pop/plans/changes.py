@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from itertools import chain
+from typing import TYPE_CHECKING
 
+from pop.bitset import lowest
 from pop.limits import Budget
-from pop.model.effects import Effect, Update
+from pop.model.effects import Update
 from pop.model.formulas import (
     EQUALS,
     TRUE,
@@ -18,6 +20,7 @@ from pop.model.formulas import (
     Fluent,
     Formula,
     Literal,
+    complement,
     conjunction,
     conjuncts,
     disjunction,
@@ -28,19 +31,12 @@ from pop.model.formulas import (
 from pop.model.instances import Instance
 from pop.model.numbers import compare
 from pop.model.task import Task
+from pop.plans.bundles import Bundle, Target, bundled, target
 from pop.plans.parts import FINISH, START, Link, Step
 from pop.plans.truth import Knowledge
-from pop.simulator.conditions import World
 
 if TYPE_CHECKING:
     from pop.datalog.derivations import Derivations
-
-Target: TypeAlias = Literal | Fluent
-
-
-def target(effect: Effect) -> Target:
-    """The literal that an effect makes true, or the fluent that it updates."""
-    return effect.change if isinstance(effect.change, Literal) else effect.change.fluent
 
 
 def compared(comparison: Comparison) -> list[Fluent]:
@@ -51,7 +47,8 @@ class Changes(Knowledge):
     """The conditions and effects of a sequence of steps, by place (see `Order`) and by target.
 
     As `Knowledge` it is what holds throughout the plan, since none of its steps can change it.
-    Only these steps are instantiated, never the whole task.
+    Only these steps are instantiated, never the whole task. `instances`, `effects` and `reads`
+    leave out a step's sweeps, which are among its `bundles`.
     """
 
     def __init__(self, task: Task, steps: Sequence[Step], budget: Budget | None = None) -> None:
@@ -59,40 +56,70 @@ class Changes(Knowledge):
         self.changes, self._derived = self, task.derived_predicates
         self.ids = (START, *(step.id for step in steps), FINISH)
         self.place = {step: place for place, step in enumerate(self.ids)}
-        self.instances: list[Instance] = [Instance(TRUE, (), 0)]
-        self.sure: dict[Target, int] = {}  # the places with an unconditional effect on it
-        self.conditional: dict[Target, dict[int, list[Formula]]] = {}  # the conditions, by place
-        pending: dict[Effect, list[int]] = defaultdict(list)
-        for place, step in enumerate(steps, 1):
-            self.budget.check()
-            self.instances.append(instance := task.instantiate(step.action, step.args, budget))
-            for effect in instance.effects:
-                if effect.condition == TRUE:
-                    changed = target(effect)
-                    self.sure[changed] = self.sure.get(changed, 0) | 1 << place
-                else:
-                    pending[effect].append(place)
-        self.instances.append(self.instances[0])
+        self.bundles: list[list[Bundle]] = [[], *bundled(task, steps, self.budget), []]
+        self.all_bundles = dict.fromkeys(chain.from_iterable(self.bundles))
+        nothing = Instance(TRUE, (), 0)
+        self.instances = [own[0].instance if own else nothing for own in self.bundles]
         self.effects = [instance.effects for instance in self.instances]
-        self._add_those_that_can_fire(pending)
+        # By target, the places that change it: always, and under a condition that can hold.
+        self.sure: dict[Target, int] = defaultdict(int)
+        self.conditional: dict[Target, int] = defaultdict(int)
+        # By deleted atom: the places where the only condition is that no add of it happens.
+        self.unless_added: dict[Literal, int] = {}
+        self._idle: dict[tuple[Target, Formula], int] = defaultdict(int)  # cannot happen, so far
+        for bundle in self.all_bundles:
+            for effect in bundle.effects:
+                if effect.condition == TRUE:
+                    self.sure[target(effect)] |= bundle.places
+                else:
+                    self._idle[target(effect), effect.condition] |= bundle.places
+        if any(len(own) > 1 for own in self.bundles):
+            self._let_adds_win()
+        self._add_those_that_can_fire()
 
-    def _add_those_that_can_fire(self, pending: dict[Effect, list[int]]) -> None:
+    def _let_adds_win(self) -> None:
+        """From one bundle of a step to another. Within a bundle, its instance has seen to that."""
+        adders: dict[Target, int] = defaultdict(int)
+        for (changed, _), places in self._idle.items():
+            adders[changed] |= places
+        for delete in [k for k in self.sure if isinstance(k, Literal) and not k.positive]:
+            self.sure[delete] &= ~self.sure.get(delete.negated(), 0)
+            if places := self.sure[delete] & adders[delete.negated()]:
+                self.unless_added[delete] = self.conditional[delete] = places
+                self.sure[delete] ^= places
+
+    def _add_those_that_can_fire(self) -> None:
         """Relaxed reachability over the plan's own conditional effects."""
         count = None
-        while len(pending) != count:
-            count = len(pending)
-            for effect in list(pending):
+        while len(self._idle) != count:
+            count = len(self._idle)
+            for changed, condition in list(self._idle):
                 self.budget.check()
-                if self.decide(effect.condition) is not False:
-                    by_place = self.conditional.setdefault(target(effect), {})
-                    for place in pending.pop(effect):
-                        by_place.setdefault(place, []).append(effect.condition)
+                if self.decide(condition) is not False:
+                    places = self._idle.pop((changed, condition))
+                    if isinstance(changed, Literal) and not changed.positive:
+                        places &= ~self.sure.get(changed.negated(), 0)
+                    self.conditional[changed] |= places
+
+    def conditions(self, place: int, changed: Target) -> Iterator[Formula]:
+        """Those of a step's effects on a target that can happen."""
+        if not self.conditional.get(changed, 0) >> place & 1:
+            return
+        bundles = self.bundles[place]
+        for bundle in bundles:
+            adds: list[Formula] = []
+            if isinstance(changed, Literal) and not changed.positive:
+                others = (other.conditions for other in bundles if other is not bundle)
+                adds = [c for other in others for c in other.get(changed.negated(), ())]
+            for condition in bundle.conditions.get(changed, ()):
+                if (changed, condition) not in self._idle:
+                    yield conjunction([condition, *map(complement, adds)]) if adds else condition
 
     def cause(self, place: int, changed: Target) -> Formula:
         """The condition under which a step has this effect."""
         if self.sure.get(changed, 0) >> place & 1:
             return TRUE
-        return disjunction(self.conditional.get(changed, {}).get(place, ()))
+        return disjunction(self.conditions(place, changed))
 
     @cached_property
     def updates(self) -> list[list[tuple[Update, Formula]]]:
@@ -102,7 +129,9 @@ class Changes(Knowledge):
                 (update, effect.condition)
                 for effect in effects
                 if isinstance(update := effect.change, Update)
-                and (effect.condition == TRUE or place in self.conditional.get(update.fluent, ()))
+                and (
+                    effect.condition == TRUE or self.conditional.get(update.fluent, 0) >> place & 1
+                )
             ]
             for place, effects in enumerate(self.effects)
         ]
@@ -118,6 +147,8 @@ class Changes(Knowledge):
         """An existential goal with only the witnesses that these steps could bring about."""
         if not isinstance(goal, Exists):
             return goal
+        from pop.simulator.conditions import World
+
         made = (k for k in (*self.sure, *self.conditional) if isinstance(k, Literal) and k.positive)
         world = World(
             self.task, self.task.initial_atoms.union(k.atom for k in made), {}, self.budget
@@ -156,6 +187,20 @@ class Changes(Knowledge):
                 found[key] = dict.fromkeys((*read, *self.operands(place)))
         return [found[key] for key in keys]
 
+    def read_by(self, bundle: Bundle) -> Collection[Atom | Fluent]:
+        if bundle is self.bundles[place := lowest(bundle.places)][0]:
+            return self.reads[place]
+        return [leaf.atom for leaf in bundle.hinges if isinstance(leaf, Literal)]
+
+    @cached_property
+    def readers(self) -> dict[Atom | Fluent, int]:
+        """The places that read each thing, in a sweep too."""
+        found = defaultdict(int, dict.fromkeys(self.reads[-1], 1 << len(self.ids) - 1))
+        for bundle in self.all_bundles:
+            for thing in self.read_by(bundle):
+                found[thing] |= bundle.places
+        return found
+
     @cached_property
     def watched(self) -> dict[Fluent, None]:
         """The fluents that change and that matter. A tally that nothing reads orders nothing."""
@@ -181,7 +226,7 @@ class Changes(Knowledge):
         return (atom in self.task.initial_atoms) == literal.positive
 
     def affects(self, changed: Target) -> bool:
-        return changed in self.sure or changed in self.conditional
+        return bool(self.sure.get(changed) or self.conditional.get(changed))
 
     def knows(self, literal: Literal) -> bool:
         if not self.initially(literal) or self.affects(literal.negated()):
@@ -199,7 +244,7 @@ def is_needed(changes: Changes, link: Link) -> bool:
     place, atom, task = changes.place[link.consumer], link.literal.atom, changes.task
     if link.literal in conjuncts(changes.needs[place]):
         return True
-    if atom in changes.reads[place] or link.consumer == START:
+    if changes.readers.get(atom, 0) >> place & 1 or link.consumer == START:
         return link.consumer != START
     # Equalities, and static atoms under a quantifier, are decided and leave no trace in a step.
     if atom.predicate not in task.static_predicates:

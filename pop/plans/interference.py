@@ -7,6 +7,7 @@ from itertools import product
 from pop.bitset import members
 from pop.model.effects import Update
 from pop.model.formulas import Atom, Fluent, Literal
+from pop.plans.bundles import Bundle
 from pop.plans.changes import Changes
 from pop.plans.order import Order
 
@@ -21,28 +22,25 @@ def interference(changes: Changes) -> list[int]:
     Two steps interfere, as in PDDL 2.1, when one changes what the other reads, when one adds what
     the other deletes, or when both update a fluent and not both by adding. Any others commute.
     """
-    readers: dict[Atom | Fluent, int] = defaultdict(int)
     writers: dict[Atom | Fluent, int] = defaultdict(int)
     alike: dict[_Write, int] = defaultdict(int)
-    places = range(1, len(changes.ids) - 1)
-    writes = {place: set(_written(changes, place)) for place in places}
-    for place in places:
-        for thing in changes.reads[place]:
-            readers[thing] |= 1 << place
-        for write in writes[place]:
-            writers[write[0]] |= 1 << place
-            alike[write] |= 1 << place
+    uses = [(b.places, changes.read_by(b), set(_written(changes, b))) for b in changes.all_bundles]
+    for places, _, writes in uses:
+        for write in writes:
+            writers[write[0]] |= places
+            alike[write] |= places
 
-    found = [0]
-    for place in places:
+    found = [0] * len(changes.ids)
+    for places, reads, writes in uses:
         others = 0
-        for thing in changes.reads[place]:
+        for thing in reads:
             others |= writers[thing]
-        for thing, how in writes[place]:
+        for thing, how in writes:
             opposed = alike[thing, None if how == _ADDITIVE else not how]
-            others |= readers[thing] | (writers[thing] if how is None else opposed)
-        found.append(others & ~(1 << place))
-    return [*found, 0]
+            others |= changes.readers.get(thing, 0) | (writers[thing] if how is None else opposed)
+        for place in members(places):
+            found[place] |= others & ~(1 << place | 1 << len(found) - 1)
+    return found
 
 
 def conflicts(changes: Changes, order: Order) -> list[int]:
@@ -57,19 +55,18 @@ def conflicts(changes: Changes, order: Order) -> list[int]:
     return [places & order.unordered(place) for place, places in enumerate(found)]
 
 
-def _written(changes: Changes, place: int) -> Iterator[_Write]:
+def _written(changes: Changes, bundle: Bundle) -> Iterator[_Write]:
     """With the deletes that an add overrides, which is how a step holds a resource as it runs."""
     changes.budget.check()
-    written = {effect.change for effect in changes.effects[place]}
+    written = {effect.change for effect in bundle.effects}
     for change in written:
         if isinstance(change, Update):
             yield change.fluent, _ADDITIVE if change.additive else None
         else:
             yield change
-    task, step = changes.task, changes.steps[place - 1]
-    action = task.action(step.action)
-    values = dict(zip((p.name for p in action.parameters), step.args, strict=True))
-    for effect in action.effects:
+    task, action = changes.task, bundle.action
+    values = dict(zip((p.name for p in action.parameters), bundle.args, strict=True))
+    for effect in action.effects if len(action.effects) > 1 else ():
         if isinstance(effect.change, Literal) and not effect.change.positive:
             names = [variable.name for variable in effect.variables]
             for objects in product(*(task.objects_of(v.types) for v in effect.variables)):

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from pop.bitset import lowest
-from pop.memo import Memo
 from pop.model.formulas import Comparison, Fluent, Literal, Number, leaves
-from pop.plans.changes import Changes, Target, compared, target
+from pop.plans.bundles import Target
+from pop.plans.changes import Changes, compared
 from pop.plans.names import StepRef
 from pop.plans.parts import FINISH, START, Link, Ordering, Reason
 
@@ -74,11 +73,11 @@ def services(plan: PartialPlan) -> Iterator[tuple[int, int, Service]]:
     endangered: dict[Target, list[Link]] = defaultdict(list)
     for link in plan.links:
         endangered[link.literal.negated()].append(link)
-    derived, disarmed = _derived(plan), Memo(partial(_disarmed, changes))
+    derived = _derived(plan)
     for link in plan.links:
         place, protected = changes.place[link.consumer], []
         if link.producer != START and changes.conditional:
-            protected = [k for t in disarmed[place].get(link.literal, ()) for k in endangered[t]]
+            protected = [k for t in _disarmed(changes, place, link.literal) for k in endangered[t]]
         protected = [k for k in protected if not _comes_after(plan, link.consumer, k)]
         for other in protected:
             yield link.producer, other.consumer, Service(link, other)
@@ -89,15 +88,13 @@ def services(plan: PartialPlan) -> Iterator[tuple[int, int, Service]]:
         yield from ((each.before, each.after, Service(each)) for each in _supplies(plan))
 
 
-def _disarmed(changes: Changes, place: int) -> dict[object, list[Target]]:
-    """By literal that no condition of a step asks for: the effects that it helps to prevent."""
-    found: dict[object, list[Target]] = defaultdict(list)
-    asked = set(leaves(changes.needs[place]))
-    for effect in changes.effects[place]:
-        for leaf in leaves(effect.condition):
-            asked.add(leaf)
-            found[leaf.negated()].append(target(effect))
-    return {literal: targets for literal, targets in found.items() if literal not in asked}
+def _disarmed(changes: Changes, place: int, literal: Literal) -> list[Target]:
+    """The effects that a literal helps to prevent, if no condition of the step asks for it."""
+    hinges = [bundle.hinges for bundle in changes.bundles[place]]
+    found = [changed for each in hinges for changed in each.get(literal.negated(), ())]
+    if found and (any(literal in h for h in hinges) or literal in leaves(changes.needs[place])):
+        return []
+    return found
 
 
 def _comes_after(plan: PartialPlan, step: int, link: Link) -> bool:

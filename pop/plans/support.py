@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from pop.bitset import members
 from pop.memo import Memo
 from pop.model.formulas import Comparison, Literal, complement
 from pop.plans.changes import Changes
@@ -69,7 +70,7 @@ class Support:
     def _causing(self, literal: Literal, truths: tuple[bool | None, ...]) -> int:
         self.changes.budget.check()
         places = self.changes.sure.get(literal, 0)
-        for place in self.changes.conditional.get(literal, ()):
+        for place in members(self.changes.conditional.get(literal, 0)):
             if self.given[place].decide(self.changes.cause(place, literal)) in truths:
                 places |= 1 << place
         return places

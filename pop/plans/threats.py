@@ -72,7 +72,9 @@ def _lifted_threats(plan: PartialPlan, support: Support) -> tuple[Threat, ...]:
 def _dangers(
     bindings: Bindings, given: Assumptions, place: int, literal: Literal
 ) -> Iterator[Danger]:
-    effects = given.changes.effects[place]
+    changes = given.changes
+    step = changes.steps[place - 1]
+    effects = changes.task.instantiate(step.action, step.args).effects if place else ()
     if any(e.change == literal and e.condition == TRUE for e in effects) and literal.positive:
         return
     for effect in effects:

@@ -80,7 +80,8 @@ def test_round_trips_go_in_any_order():
     assert plan_from_json(plan.to_json()) == plan
     assert plan.conflicts()[3] == {5, 6, 7, 8, 9, 10}
     assert plan.without_blocks().count_linearizations() == 1
-    assert len(plan.analyze().layers) == 9
+    measures = plan.analyze()
+    assert (len(measures.layers), len(measures.critical_path), measures.width) == (9, 9, 1)
     assert not verify(evolve(plan, blocks=plan.blocks[1:]))
     assert validate(task, add_links(evolve(plan, links=()))).valid
     assert deorder(task, plan).plan.flex == plan.flex
@@ -173,6 +174,13 @@ def test_tools_agree_with_brute_force_on_random_blocks(monkeypatch):
         assert (verdict.valid, verdict.exact) == (truths[-1], True)
         assert verdict.valid or verdict.order in orders
     assert 20 < sum(truths) < len(truths) - 20
+
+
+def test_links_that_are_added_are_safe_where_safe_ones_exist():
+    rng = Random(1)
+    for task, calls in borrowing_runs(40):
+        for plan in eog(task, calls), with_random_blocks(rng, eog(task, calls)):
+            assert link_faults(add_links(evolve(plan, links=()))) == []
 
 
 def test_samples_with_blocks_are_uniform():

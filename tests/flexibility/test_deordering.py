@@ -26,7 +26,8 @@ from pop.flexibility import (
     tighten,
     validate,
 )
-from pop.flexibility.elimination import Elimination, is_dearer
+from pop.flexibility.dropping import is_dearer
+from pop.flexibility.elimination import Elimination
 from pop.flexibility.footprints import Footprint
 from pop.flexibility.rebinding import annealing
 from pop.flexibility.reordering import clauses, search

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from math import inf, log
 from random import Random
 
-from pop.flexibility.elimination import is_dearer
+from pop.flexibility.dropping import is_dearer
 from pop.flexibility.footprints import ordered_pairs, shuffled
 from pop.flexibility.generalization import InvalidPlanError, generalize, replay
 from pop.flexibility.rebinding.catalogue import Catalogue

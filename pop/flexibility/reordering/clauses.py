@@ -151,8 +151,8 @@ class Encoding:
         """Some link gives the literal, and each threat is demoted, promoted or confronted."""
         window, changes = self.window, self.changes
         threats = dict.fromkeys(members(window.sure_undoers(literal)), NO)
-        for place in changes.conditional.get(literal.negated(), ()):
-            if place in window.span and place not in threats:
+        for place in members(changes.conditional.get(literal.negated(), 0) & window.inside):
+            if place not in threats:
                 threats[place] = self._disarm(place, literal)
         links = []
         for producer in window.producers(literal, consumer):

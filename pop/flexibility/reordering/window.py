@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pop.bitset import mask_of, members
+from pop.bitset import members
 from pop.flexibility.history import History
 from pop.model.formulas import Fluent, Formula, Literal, conjunction, conjuncts
 from pop.plans.plan import PartialPlan
@@ -54,7 +54,7 @@ class Window:
     def producers(self, literal: Literal, consumer: int) -> list[int]:
         """The places that might give `literal` safely, the entry among them."""
         history, changes = self.history, self.changes
-        makers = changes.sure.get(literal, 0) | mask_of(changes.conditional.get(literal, ()))
+        makers = changes.sure.get(literal, 0) | changes.conditional.get(literal, 0)
         makers = makers & self.inside | history.holds(literal, self.span.start) << self.entry
         earlier = (1 << consumer) - 1 if self.keep_order else self.before[consumer]
         blockers = self.sure_undoers(literal) & earlier
