@@ -1,7 +1,6 @@
 """What a schedule that a search has found is worth, and the plan that it becomes."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import partial
 
 from pop.flexibility.timed import deorder_timed
@@ -12,7 +11,6 @@ from pop.model.task import Task
 from pop.search.best import Candidate, Score
 from pop.simulator import simulate
 from pop.temporal.timing import Timetable, Timing
-from pop.temporal.windows import TICKS
 
 
 def plain_metric(task: Task) -> LinearMetric | None:
@@ -25,7 +23,7 @@ def timed_score(table: Timetable, timings: Sequence[Timing], times: Sequence[flo
     """The measures of operators at these times. Order is not among those that searches heed."""
     task, steps = table.source, list(zip(timings, times, strict=True))
     last = max([0, *(time + timing.length for timing, time in steps)])
-    makespan = Fraction(int(last), TICKS)
+    makespan = table.ticks.time(last)
     value: Number
     if form := plain_metric(task):
         costs = sum(table.costs[timing.number] for timing in timings) if form.per_cost else 0

@@ -20,6 +20,7 @@ from pop.search.options import Options
 from pop.search.result import Result, Status
 from pop.search.run import Run, Search, take_turns
 from pop.temporal.compilation import Compilation
+from pop.temporal.deadlines import check_deadlines
 from pop.temporal.soundness import compilation_doubt, search_doubt
 from pop.temporal.timing import Timetable
 
@@ -48,7 +49,9 @@ class SnapSearch:
     @cached_property
     def table(self) -> Timetable:
         budget = self.run.budget
-        return Timetable(self._compilation, self._compilation.ground(budget), budget)
+        table = Timetable(self._compilation, self._compilation.ground(budget), budget)
+        check_deadlines(table, budget)
+        return table
 
     @cached_property
     def _inner(self) -> Run:

@@ -23,8 +23,9 @@ from pop.pocl.ground.extension import FurtherFlaw
 from pop.pocl.ground.node import GroundNode, Repair
 from pop.pocl.threats import put_before
 from pop.temporal.compilation import Part
+from pop.temporal.ticks import Ticks
 from pop.temporal.timing import UNKNOWN, Timetable, Timing
-from pop.temporal.windows import fit, ticks
+from pop.temporal.windows import fit
 
 if TYPE_CHECKING:
     from pop.pocl.ground.refinement import Refinement
@@ -75,12 +76,12 @@ class Networks:
         self._table = table
         # No step comes sooner than it could if nothing were ever undone.
         relaxation = Relaxation(table.ground, budget)
-        delays = [0.0] * len(relaxation.pre)
+        delays = [0] * len(relaxation.pre)
         for start, fact in running.items():
             relaxation.add[start] = tuple(f for f in relaxation.add[start] if f != fact)
             relaxation.add.append((fact,))
             relaxation.pre.append(relaxation.pre[start])
-            delays.append(0 if table.fixed[start] is None else table.lengths[start])
+            delays.append(table.least_length(start))
         exploration = CostExploration(relaxation, delays)
         values = exploration.explore(table.ground.init, None, additive=False).values
         self._floors = Memo[int, float](
@@ -90,9 +91,10 @@ class Networks:
 
     def earliest(self, node: GroundNode, timings: Sequence[Timing]) -> list[float] | None:
         """The least time of each step, by Bellman and Ford's method; `None` if there is none."""
-        arcs = _arcs(node, timings)
+        ticks = self._table.ticks
+        arcs = _arcs(node, timings, ticks)
         stretches = [
-            (place + 1, place, -ticks(timing.bounds[1]))
+            (place + 1, place, -ticks.of(timing.bounds[1]))
             for place, timing in enumerate(timings)
             if timing.part is Part.START and timing.bounds[1] is not None
         ]
@@ -156,7 +158,9 @@ def timings_of(table: Timetable, node: GroundNode) -> list[Timing]:
     return [table.fixed[n] or table.timings[n, UNKNOWN] for n in node.steps.operators[FIRST:]]
 
 
-def _arcs(node: GroundNode, timings: Sequence[Timing]) -> list[tuple[int, int, float]]:
+def _arcs(
+    node: GroundNode, timings: Sequence[Timing], ticks: Ticks
+) -> list[tuple[int, int, float]]:
     """Two places and the least time from one to the other, in an order that the plan allows."""
     before, arcs = node.order.before, []
     markers: dict[int, list[tuple[int, int, float]]] = {}
@@ -170,5 +174,5 @@ def _arcs(node: GroundNode, timings: Sequence[Timing]) -> list[tuple[int, int, f
         for slot, offset in timing.marks:
             markers.setdefault(slot, []).append((1 << step, place, offset))
         if timing.part is Part.START:
-            arcs.append((place, place + 1, ticks(timing.bounds[0])))
+            arcs.append((place, place + 1, ticks.of(timing.bounds[0])))
     return arcs

@@ -1,6 +1,5 @@
 """Partial plans in which each durative action is two snap steps, tied by its duration."""
 
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,7 +13,6 @@ from pop.pocl.ground.refinement import Refinement
 from pop.pocl.ground.space import GroundSpace
 from pop.pocl.temporal.network import FIRST, Networks, timings_of
 from pop.temporal.timing import Timetable, Timing
-from pop.temporal.windows import TICKS
 
 
 class Schedule(NamedTuple):
@@ -90,7 +88,7 @@ class SnapSpace(GroundSpace):
         """No refinement of the plan ends sooner."""
         ends = [time + timing.length for timing, time in zip(*self.schedule(node), strict=True)]
         floor = 0 if self._timed else self._networks.least_makespan
-        return Fraction(int(max([floor, *ends])), TICKS)
+        return self.table.ticks.time(max([floor, *ends]))
 
     def _repeats(self, node: GroundNode) -> bool:
         return node.steps.operators.count(node.steps.operators[-1]) > 1
