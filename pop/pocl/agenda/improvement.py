@@ -22,7 +22,7 @@ _Attempt: TypeAlias = Generator[int, None, Point[P] | None]
 
 _MOST_GONE = 14  # steps at once
 _MOST_UNSETTLED = 60  # steps among which those for a goal are put back
-_SIDEWAYS = 0.2  # the chance of going on from a plan that only ties by the objective
+_SIDEWAYS = 0.4  # the chance of going on from a plan that only ties by the objective
 _BONUS = 3  # times its share, that a way to retract gets more after a gain
 
 
@@ -105,11 +105,10 @@ class Improvement(Generic[P]):
 
     def _moves(self) -> list[tuple[Callable[[], _Attempt[P]], float]]:
         return [
-            (partial(self._tail, interleaved=True), 1),
-            (partial(self._tail, interleaved=False), 1),
+            (self._tail, 3),
             (self._goals_again, 1),
-            (self._goals_among, 1),
-            (self._rivals, 1),
+            (self._goals_among, 0.5),
+            (self._rivals, 1.5),
             (self._linked, 0.5),
             (self._window, 0.5),
             *[(self._windfall, 6)] * self._shop.steps_pay,
@@ -130,31 +129,27 @@ class Improvement(Generic[P]):
 
     # The ways to retract.
 
-    def _tail(self, interleaved: bool) -> _Attempt[P]:
+    def _tail(self) -> _Attempt[P]:
         """All steps from some point on, for the agenda to do their work again; at first, all."""
         size, random = self._point.milestone.size, self._random
-        keep = max(0, size - int(4 * (size / 2) ** random.random())) if self._has_restarted else 0
+        keep = max(0, size - int(12 * (size / 8) ** random.random())) if self._has_restarted else 0
         self._has_restarted = True
         tabu = self._point.milestone.avoidable(random.randrange(keep, size) + 2)
         start = self._rounds.retract(self._point, range(2, keep + 2), "to finish in another way")
-        return self._again(start, interleaved, tabu if random.random() < 0.5 else ())
+        return self._again(start, tabu if random.random() < 0.3 else ())
 
     def _goals_again(self) -> _Attempt[P]:
         """The steps for a few goals, for the agenda to reach those last."""
         start = yield from self._without_goals(4)
-        return (yield from self._again(start, self._random.random() < 0.5, ()))
+        return (yield from self._again(start, ()))
 
     def _goals_among(self) -> _Attempt[P]:
         """The steps for a goal or two, to put new ones among those that stay."""
-        start, random = (yield from self._without_goals(2)), self._random
+        start = yield from self._without_goals(2)
         if start is None:
             return None
-        end = start.milestone.size + 2
-        first, gone = random.randrange(2, max(3, end - _MOST_UNSETTLED)), range(0)
-        if end > 2 and random.random() < 0.5:  # which makes room for a detour
-            gap = random.randrange(2, end)
-            first, gone = max(2, gap - 10), range(gap, min(end, gap + random.randint(1, 3)))
-        return (yield from self._refill(start, gone, first))
+        first = self._random.randrange(2, max(3, start.milestone.size + 2 - _MOST_UNSETTLED))
+        return (yield from self._refill(start, (), first))
 
     def _rivals(self) -> _Attempt[P]:
         """Steps that change one thing, such as some moves of one truck."""
@@ -176,9 +171,7 @@ class Improvement(Generic[P]):
         for _ in range(self._how_many()):
             step = random.choice(gone)
             gone.append(random.choice(neighbours.get(step, [step])))
-        return self._refill(
-            self._point, sorted(set(gone)), max(2, min(gone) - random.choice((0, 10)))
-        )
+        return self._refill(self._point, sorted(set(gone)), max(2, min(gone) - 8))
 
     def _window(self) -> _Attempt[P]:
         """Steps that follow each other."""
@@ -198,7 +191,7 @@ class Improvement(Generic[P]):
             yield 2 * outlook.work
             if targets := outlook.windfalls():
                 point = yield from self._rounds.take_up(point, outlook, random.choice(targets))
-        return (yield from self._again(point, interleaved=False, tabu=()))
+        return (yield from self._again(point, ()))
 
     def _without_goals(self, most: int) -> _Attempt[P]:
         milestone, random = self._point.milestone, self._random
@@ -209,10 +202,10 @@ class Improvement(Generic[P]):
             return None
         return self._rounds.retract(self._point, needed, "which the other goals do not need")
 
-    def _again(self, start: Point[P] | None, interleaved: bool, tabu: Sequence[int]) -> _Attempt[P]:
+    def _again(self, start: Point[P] | None, tabu: Sequence[int]) -> _Attempt[P]:
         if start is None:
             return None
-        blur = self._random.choice((0.01, 0.1, 0.3))
+        blur, interleaved = self._random.choice((0.03, 0.1, 0.3, 0.3)), self._random.random() < 0.85
         agenda = Agenda(self._rounds, start, self._taste(), interleaved, blur, tabu)
         return (
             yield from agenda.search(
@@ -232,14 +225,14 @@ class Improvement(Generic[P]):
 
     def _taste(self) -> Taste:
         if self._run.options.objective == "cost":
-            return Taste(thrift=True, haste=self._random.choice((0, 1, 1, 2)))
+            return Taste(thrift=True, haste=self._random.randint(0, 3))
         return Taste(thrift=not self._run.best.answers, haste=self._random.choice((1, 2, 3, 3)))
 
     def _any_step(self) -> int:
         return self._random.randrange(2, self._point.milestone.size + 2)
 
     def _how_many(self) -> int:
-        return int(2 * (_MOST_GONE / 2) ** self._random.random())
+        return int(3 * (_MOST_GONE / 3) ** self._random.random())
 
 
 def _steps_before(node: P) -> list[int]:

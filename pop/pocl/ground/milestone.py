@@ -26,7 +26,7 @@ from pop.search.best import Call, Candidate
 from pop.search.paths import Paths, holds
 from pop.search.run import Run
 
-_REFILL_WORK = 8_000
+_REFILL_WORK = 10_000
 _MOST_WEIGHT = 1000 * UNIT
 
 
@@ -206,11 +206,11 @@ class GroundMilestone:
             node = retracted(whole, node, [step for step in range(2, end) if step not in gone])
         state = self.states[first - 2]
         facts = state & whole.moves.fact_mask
-        if random.random() < 0.6:  # estimate as if all that the later steps give held too
+        if random.random() < 0.4:  # estimate as if all that the later steps give held too
             for step in range(first, gone[-1] if gone and self.is_done else end):
                 if step not in gone:
                     facts |= mask_of(self.steps.profiles[step].gives)
-        tabu = self.avoidable(random.choice(gone)) if gone and random.random() < 0.5 else ()
+        tabu = self.avoidable(random.choice(gone)) if gone and random.random() < 0.3 else ()
         estimates = Estimates(shop.rules(taste.thrift), facts, tabu)
         space = whole.after(self.supply(first).givers, state, estimates)
         plan = space.refinement(settled(node, first, guarded=0, taken_up=True))
@@ -219,7 +219,7 @@ class GroundMilestone:
         root = space.finished(plan)
         if root is None:
             return None
-        strict = not tabu and random.random() < 0.6  # or else the same steps would come back
+        strict = not tabu and random.random() < 0.3  # or else the same steps would come back
         bound, typical, work = old.steps.cost, shop.typical_cost, estimates.rules.work
         strategy = round_guidance.refilling(space, root, bound, strict, typical, random)
         return Round(space, root, strategy, _REFILL_WORK + 2 * work, work + 25 * self.size)

@@ -69,13 +69,13 @@ def refilling(
         room = float(min(left, typical * 10**6) / typical)  # in typical steps
         steps = cost / UNIT
         to_spare = strict and typical == 1 and steps > 0  # a whole step, to end below the bound
-        if steps > 2 * (room - to_spare) + 0.5:  # the estimate may be twice too high
+        if steps > 1.3 * (room - to_spare) + 0.5:  # the estimate may be too high
             return None
         effort += len(node.choices) + random.random()
         return weight * steps - room + len(profiles) / 8, effort
 
-    select = _threats_last(space, random.choice(("earliest", "dearest", "scarcest")))
-    return Strategy("", select, rank, batch=4, work=_work(root) + 15, effort=space.effort)
+    select = _threats_last(space, random.choice(("dearest", "scarcest", "scarcest")))
+    return Strategy("", select, rank, batch=2, work=_work(root) + 15, effort=space.effort)
 
 
 def _threats_last(space: GroundSpace, first: str) -> Callable[[GroundNode], Flaw]:
@@ -85,11 +85,6 @@ def _threats_last(space: GroundSpace, first: str) -> Callable[[GroundNode], Flaw
     def select(node: GroundNode) -> Flaw:
         if not node.open:
             return (node.choices or node.threats or node.further)[-1]
-        if first == "earliest":
-            before = node.order.before
-            return min(
-                node.open, key=lambda o: (before[o.step].bit_count(), bool(producers(node, *o)))
-            )
         counts = {flaw: producers(node, *flaw).bit_count() for flaw in reversed(node.open)}
         lacking = [flaw for flaw, count in counts.items() if not count]
         if not lacking:
