@@ -4,8 +4,8 @@ from collections.abc import Callable, Generator
 
 from attrs import evolve
 
-from pop.flexibility.generalization import tighten, with_sure_links
 from pop.flexibility.protection import with_given_orderings
+from pop.flexibility.tightening import tighten, with_sure_links
 from pop.plans.plan import PartialPlan
 from pop.pocl.log import Log
 from pop.pocl.loop import Strategy, refine_plans

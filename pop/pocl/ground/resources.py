@@ -38,7 +38,8 @@ def _covered(rates: dict[Number, int], loose: int, before: list[int]) -> Number:
     if len(before) > _SMALL_PLAN + 2 or len(rates) < 2:
         return 0
     amounts = {step: rate for rate, steps in rates.items() for step in members(steps & loose)}
-    return Balance(amounts).cover(loose, before)[0]
+    balance = Balance(amounts)
+    return balance.total(balance.worst(loose, before)) - balance.total(loose & balance.harmers)
 
 
 class Accounts:
