@@ -1,8 +1,9 @@
 """`pop check`: mark the plans that students wrote."""
 
+import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import click
@@ -15,10 +16,8 @@ from pop.limits import Budget, LimitReached
 from pop.model.task import Task
 from pop.plans.plan import PartialPlan
 from pop.teaching import FaultKind, Marking, check, check_sequence
-from pop.teaching.marking import SUPPORTED
 from pop.visualize import LookOptions
 
-_NOT_PLANS = {".pddl", ".svg", ".png", ".pdf", ".csv"}
 _UNREADABLE, _UNDECIDED = "unreadable", "undecided"
 
 Outcome = Marking | PopError | LimitReached
@@ -58,7 +57,6 @@ def command(
     if len(words) <= count or words[count].lower().endswith(".pddl"):
         raise click.UsageError("name a task, and then plans or a folder of them")
     task, paths = load_task(words[:count], budget), list(_files(words[count:]))
-    task.check_supported("pop check", SUPPORTED)
     if picture and len(paths) > 1:
         raise click.UsageError("--draw takes one plan; for several, use --draw-into FOLDER")
     outcomes = {path: _mark(task, path, budget) for path in paths}
@@ -73,25 +71,37 @@ def command(
                 click.echo(f"{path}: {outcome}")
             else:
                 click.echo(outcome if str(path) in str(outcome) else f"{path}: {outcome}", err=True)
+    grades = Counter(map(_grade, outcomes.values()))
+    if len(outcomes) > 1:
+        tally = "; ".join(f"{number} {grade}" for grade, number in sorted(grades.items()))
+        click.echo(f"{len(outcomes)} files: {tally}.", err=True)
+    targets = _places(album, paths) if album and not picture else dict.fromkeys(paths, picture)
     for path, outcome in outcomes.items():
-        if isinstance(outcome, Marking) and (target := picture or _place(album, path, paths)):
+        if isinstance(outcome, Marking) and (target := targets[path]):
             titled = look | {"title": look["title"] or f"{path.name}: {outcome.grade}"}
             outcome.plan.draw(target, remarks=outcome.faults, **titled)
 
-    grades = set(map(_grade, outcomes.values()))
     ends = {"wrong": Exit.NO, _UNREADABLE: Exit.BAD_INPUT, _UNDECIDED: Exit.LIMIT}
     sys.exit(next((status for grade, status in ends.items() if grade in grades), Exit.YES))
 
 
 def _files(words: Sequence[str]) -> Iterator[Path]:
     for path in map(Path, words):
-        inside = [p for p in sorted(path.rglob("[!.]*")) if p.is_file()] if path.is_dir() else None
-        if inside is None:
+        if not path.is_dir():
             yield path
-        elif plans := [each for each in inside if each.suffix.lower() not in _NOT_PLANS]:
+        elif plans := [each for each in sorted(path.rglob("*")) if _is_handed_in(each, path)]:
             yield from plans
         else:
             raise PopError(f"there are no plans in {path}")
+
+
+def _is_handed_in(path: Path, folder: Path) -> bool:
+    """All but hidden files, the task, and what marking writes. No student may be overlooked."""
+    if not path.is_file() or any(part[0] == "." for part in path.relative_to(folder).parts):
+        return False
+    if path.suffix.lower() == ".pddl":
+        return not re.search(rb"(?i)\(\s*define\b", path.read_bytes().replace(b"\0", b""))
+    return path.suffix.lower() not in (".svg", ".csv")
 
 
 def _mark(task: Task, path: Path, budget: Budget) -> Outcome:
@@ -104,13 +114,12 @@ def _mark(task: Task, path: Path, budget: Budget) -> Outcome:
         return error
 
 
-def _place(album: Path | None, path: Path, paths: Sequence[Path]) -> Path | None:
+def _places(album: Path, paths: Sequence[Path]) -> Mapping[Path, Path | None]:
     """Students' files often share a name, in a folder each."""
-    if album is None:
-        return None
     album.mkdir(parents=True, exist_ok=True)
-    unique = sum(each.name == path.name for each in paths) == 1
-    return album / f"{path.name if unique else '-'.join(path.relative_to(path.anchor).parts)}.svg"
+    counts = Counter(path.name for path in paths)
+    names = (p.name if counts[p.name] == 1 else "-".join(p.parts[bool(p.anchor) :]) for p in paths)
+    return {path: album / f"{name}.svg" for path, name in zip(paths, names, strict=True)}
 
 
 def _grade(outcome: Outcome) -> str:

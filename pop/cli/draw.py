@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from pop.cli.common import Callback, load_plan, plan_argument
+from pop.cli.common import Callback, Calls, load_plan, plan_argument
 from pop.visualize import DIRECTIONS, VIEWS, LookOptions
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
+    from pop.model.task import Task
     from pop.plans.plan import PartialPlan
     from pop.search.result import Result
     from pop.teaching import Fault
@@ -132,32 +131,30 @@ def command(words: tuple[str, ...], outputs: tuple[Path, ...], look: LookOptions
     The plan is JSON, which carries its task, or a plan file from any planner, which is first given
     its causal links. A wrong plan is drawn with its faults marked, as by `pop check`.
     """
-    from pop.cli.given_plan import refusing_invalid
-    from pop.flexibility import eog
     from pop.visualize import check_drawable, draw
 
     task, plan = load_plan(words)
     outputs = outputs or (Path(f"{words[-1]}.svg"),)
     for output in outputs:
         check_drawable(output)
-    if isinstance(plan, list):
-        with refusing_invalid(words[-1]):
-            plan = eog(task, plan)
-        faults: Sequence[Fault] = ()
-    else:
-        faults = _faults(plan)
+    plan, faults = _marked(task, plan)
     for output in outputs:
         draw(plan, output, remarks=faults, **look)
         click.echo(f"Wrote {output}" + ", with the plan's faults marked" * bool(faults), err=True)
 
 
-def _faults(plan: PartialPlan) -> list[Fault]:
+def _marked(task: Task, plan: PartialPlan | Calls) -> tuple[PartialPlan, list[Fault]]:
     """What is wrong with a plan that claims to be finished. Any other shows its own flaws."""
-    from pop.flexibility.validation import validate
-    from pop.teaching import check
+    from pop.flexibility import eog, validate
+    from pop.simulator import simulate
+    from pop.teaching import check, check_sequence
 
-    if plan.open_conditions or plan.has_variables or plan.network:
-        return []
-    if validate(plan.task, plan).valid:
-        return []
-    return [fault for fault in check(plan).faults if not fault.needless]
+    if isinstance(plan, list):
+        if simulate(task, plan).valid:
+            return eog(task, plan), []
+        marking = check_sequence(task, plan)
+    elif plan.open_conditions or plan.has_variables or validate(task, plan).valid:
+        return plan, []
+    else:
+        marking = check(plan)
+    return marking.plan, [fault for fault in marking.faults if not fault.needless]

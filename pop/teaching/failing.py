@@ -1,5 +1,6 @@
 """An order of a plan's steps in which one condition fails, whatever else is wrong with the plan."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from pop.flexibility.necessity import Doubt
@@ -7,7 +8,8 @@ from pop.flexibility.verification import adverse_order
 from pop.limits import Budget
 from pop.memo import Memo
 from pop.model.action import Action
-from pop.model.formulas import TRUE, Formula, Literal, leaves
+from pop.model.effects import Effect
+from pop.model.formulas import TRUE, Atom, Formula, Literal, leaves
 from pop.plans.parts import FINISH, START
 from pop.plans.plan import PartialPlan
 from pop.simulator import State, holds, simulate
@@ -26,6 +28,11 @@ class Rehearsal:
         self._states = Memo(self._run)
         self._names = {step: plan.name(step) for step in plan.order.ids}
         self._has_choice = plan.flex > 0
+        self._effects: defaultdict[Atom, list[tuple[int, Effect]]] = defaultdict(list)
+        for step in plan.steps:
+            for effect in plan.task.instantiate(step.action, step.args).effects:
+                if isinstance(effect.change, Literal):
+                    self._effects[effect.change.atom].append((step.id, effect))
 
     def failing_order(
         self, condition: Formula, step: int, spoiler: int | None = None
@@ -36,33 +43,30 @@ class Rehearsal:
         """
         plan, order = self.plan, self.plan.order
         victim = order.place[step]
-        for suspect in self._suspects(condition) if spoiler is None else [spoiler]:
+        harmers, relevant = self._concerned(condition)
+        for suspect in [START, *harmers * self._has_choice] if spoiler is None else [spoiler]:
             place = order.place[suspect]
             if place != victim and not order.before[place] >> victim & 1:
                 ids = self._ids(Doubt(victim, place))
-                states, at = self._states[ids], ids.index(step)
-                if at < len(states) and not holds(plan.task, condition, states[at]):
-                    return tuple(self._names[each] for each in ids[: at + 1])
+                ids = ids[: ids.index(step) + 1]
+                run = tuple(each for each in ids[:-1] if each in relevant)
+                states = self._states[run]
+                if len(run) < len(states) and not holds(plan.task, condition, states[-1]):
+                    return tuple(map(self._names.__getitem__, ids))
         return ()
 
-    def _suspects(self, condition: Formula) -> list[int]:
-        """Start, and the steps with an effect that may work against the condition."""
-        plan, parts = self.plan, list(leaves(condition))
-        if not self._has_choice:
-            return [START]
-        against = {part.negated() for part in parts if isinstance(part, Literal)}
-        plain = all(
-            isinstance(p, Literal) and p.atom.predicate not in plan.task.derived_predicates
-            for p in parts
-        )
-        return [START] + [
-            each.id
-            for each in plan.steps
-            if not plain
-            or any(
-                e.change in against for e in plan.task.instantiate(each.action, each.args).effects
-            )
-        ]
+    def _concerned(self, condition: Formula) -> tuple[list[int], set[int]]:
+        """The steps that may work against a condition, and those that may have a bearing on it."""
+        every, parts = [step.id for step in self.plan.steps], set(leaves(condition))
+        derived = self.plan.task.derived_predicates
+        atoms = [part.atom for part in parts if isinstance(part, Literal)]
+        if len(atoms) < len(parts) or any(atom.predicate in derived for atom in atoms):
+            return every, set(every)
+        effects = [pair for atom in atoms for pair in self._effects[atom]]
+        against = {part.negated() for part in parts}
+        harmers = sorted({step for step, effect in effects if effect.change in against})
+        is_direct = all(effect.condition == TRUE for _, effect in effects)
+        return harmers, {step for step, _ in effects} if is_direct else set(every)
 
     def _ids(self, doubt: Doubt) -> tuple[int, ...]:
         order = self.plan.order
@@ -71,4 +75,4 @@ class Rehearsal:
         return (*(order.ids[place] for place in adverse_order(order, doubt)), FINISH)
 
     def _run(self, ids: tuple[int, ...]) -> Sequence[State]:
-        return simulate(self._lenient, list(map(self.plan.step, ids[:-1])), self.budget).states
+        return simulate(self._lenient, list(map(self.plan.step, ids)), self.budget).states

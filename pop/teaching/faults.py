@@ -42,7 +42,9 @@ class Fault:
 
     def __str__(self) -> str:
         names = ("...", *self.order[-_MOST_NAMED:]) if self.order[_MOST_NAMED:] else self.order
-        order = f" It fails in the order {', '.join(names)}." if names else ""
+        order = (
+            f" It fails in the order {', '.join(names)}." if names and names != ("Finish",) else ""
+        )
         return f"{self.kind.capitalize()}: {self.text}.{order}"
 
 

@@ -1,36 +1,41 @@
 """`check`: every fault of a plan, in a textbook's words."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from attrs import evolve
 
 from pop.errors import UnsupportedError
-from pop.flexibility import verify
+from pop.flexibility import validate, verify
 from pop.limits import Budget, LimitReached
-from pop.model import Feature
 from pop.model.durative import TimedCall
-from pop.model.formulas import Formula, Literal, conjuncts
+from pop.model.formulas import Comparison, Formula, Literal, conjuncts
 from pop.model.task import Task
 from pop.plans.audit import Defect, defects
 from pop.plans.changes import is_needed
-from pop.plans.order import CycleError
+from pop.plans.network import ORIGIN, Constraint, Network, Point
 from pop.plans.parts import FINISH, START, Link, OpenCondition, Ordering, Step, Threat
 from pop.plans.plan import PartialPlan
 from pop.plans.wording import describe
 from pop.simulator import NotApplicableError, simulate
 from pop.simulator.steps import bind
+from pop.teaching.cycles import without_cycles
 from pop.teaching.failing import Rehearsal
-from pop.teaching.faults import Fault, FaultKind, Marking
+from pop.teaching.faults import Fault, FaultKind, Marking, Part
 from pop.teaching.needless import needless_orderings, needless_steps, second_links
 
 MOST_STEPS = 500
-SUPPORTED = set(Feature) - {Feature.DURATIVE, Feature.TIMED_LITERALS}
 
 
 def check(plan: PartialPlan, budget: Budget | None = None) -> Marking:
-    """Mark a plan. One that states no links at all is marked by the orders that it allows."""
+    """Mark a plan. One that states no links at all is marked by the orders that it allows.
+
+    A timed plan is marked by its schedules, and only its first fault is found.
+    """
     budget = budget or Budget()
+    if plan.network is not None or plan.task.is_temporal:
+        verdict = validate(plan.task, plan, budget)
+        return Marking(plan, () if verdict else (Fault(FaultKind.UNMET, verdict.reason, ()),))
     marking = _marked(plan, budget)
     if any(fault.kind in (FaultKind.CYCLE, FaultKind.MISFIT) for fault in marking.faults):
         return marking
@@ -44,14 +49,14 @@ def _marking(plan: PartialPlan, faults: list[Fault]) -> Marking:
 
 def _marked(plan: PartialPlan, budget: Budget) -> Marking:
     """With all faults but needless orderings."""
-    plan.task.check_supported("check", SUPPORTED)
     if len(plan.steps) > MOST_STEPS:
         raise UnsupportedError(f"check marks at most {MOST_STEPS} steps; validate takes any number")
     if plan.has_variables:
         raise UnsupportedError("check marks plans whose steps have objects, not variables")
     if misfits := list(_misfits(plan)):  # what such a step needs and gives is nonsense
         return _marking(plan, misfits)
-    faults, sound, is_settled = _untangled(plan)
+    sound, closing = without_cycles(plan)
+    faults = [] if sound is plan else list(_cycles(plan, closing))
     rehearsal = Rehearsal(sound, budget)
     verdict = verify(sound, budget)
     works = verdict.valid and not faults
@@ -61,7 +66,7 @@ def _marked(plan: PartialPlan, budget: Budget) -> Marking:
         found = [
             f for f in found if not any(isinstance(p, Threat) and p.link in idle for p in f.parts)
         ]
-        faults += (fault for fault in found if not is_settled(fault.parts[0]))
+        faults += (f for f in found if sound is plan or not _is_made_by_cutting(f.parts[0], plan))
         faults += _shortfalls(rehearsal) if not verdict.valid else ()
     if not verdict.valid and not any(not fault.needless for fault in faults):
         if not verdict.exact:
@@ -80,13 +85,19 @@ def _marked(plan: PartialPlan, budget: Budget) -> Marking:
 
 def check_sequence(task: Task, calls: Sequence[TimedCall], budget: Budget | None = None) -> Marking:
     """Mark steps in one order, as a plan file has them. That order is not held against them."""
+    calls = sorted(calls, key=lambda call: call.start)
     steps = tuple(Step(number, *call.call) for number, call in enumerate(calls, 2))
-    chain = tuple(Ordering(first.id, second.id) for first, second in pairwise(steps))
-    marking = _marked(PartialPlan(task, steps, chain), budget or Budget())
-    if marking.right and (failure := simulate(task, calls, budget).failure):  # steps at one time
-        return evolve(
-            marking, faults=(Fault(FaultKind.UNMET, failure.message, ()), *marking.faults)
-        )
+    if task.is_temporal:
+        times = {step.id: call for step, call in zip(steps, calls, strict=True)}
+        starts = (Constraint(ORIGIN, Point(step), call.start) for step, call in times.items())
+        lengths = {step: call.duration for step, call in times.items()}
+        marking = Marking(PartialPlan(task, steps, network=Network(lengths, tuple(starts))), ())
+    else:
+        chain = tuple(Ordering(first.id, second.id) for first, second in pairwise(steps))
+        marking = _marked(PartialPlan(task, steps, chain), budget or Budget())
+    if marking.right and (failure := simulate(task, calls, budget).failure):  # a matter of time
+        fault = Fault(FaultKind.UNMET, failure.message.rstrip("."), steps[failure.step :][:1])
+        return evolve(marking, faults=(fault, *marking.faults))
     return marking
 
 
@@ -98,48 +109,29 @@ def _misfits(plan: PartialPlan) -> Iterator[Fault]:
             yield Fault(FaultKind.MISFIT, f"{plan.name(step)} is no action: {error}", (step,))
 
 
-def _untangled(plan: PartialPlan) -> tuple[list[Fault], PartialPlan, Callable[[object], bool]]:
-    """The cycles, the plan cut free of them, and a test for the faults that only the cuts made."""
-    try:
-        plan.order  # noqa: B018 - raises
-    except CycleError:
-        pass
-    else:
-        return [], plan, lambda _: False
+def _cycles(plan: PartialPlan, closing: Mapping[tuple[int, int], list[int]]) -> Iterator[Fault]:
+    stated: dict[tuple[int, int], Part] = {(o.before, o.after): o for o in plan.orderings}
+    stated |= {(link.producer, link.consumer): link for link in plan.links}
+    for way in closing.values():
+        text = f"{' before '.join(map(plan.name, way))}, so no order is possible"
+        yield Fault(FaultKind.CYCLE, text, tuple(stated[p] for p in pairwise(way) if p in stated))
+    if not closing:  # it runs through a block
+        yield Fault(FaultKind.CYCLE, verify(plan).reason.rpartition("cycle: ")[2], ())
+
+
+def _is_made_by_cutting(part: Part, whole: PartialPlan) -> bool:
+    """Whether the links and orderings of `whole`, with its cycles, leave no room for a flaw."""
+    if isinstance(part, OpenCondition):
+        return any((k.literal, k.consumer) == (part.condition, part.step) for k in whole.links)
+    if not isinstance(part, Threat):
+        return False
     import networkx as nx
 
-    edges: dict[tuple[int, int], list[Link | Ordering]] = {}
-    for link in plan.links:
-        edges.setdefault((link.producer, link.consumer), []).append(link)
-    for ordering in plan.orderings:
-        edges.setdefault((ordering.before, ordering.after), []).append(ordering)
-    graph: nx.DiGraph[int] = nx.DiGraph(list(edges))
-    graph.add_edges_from(p for s in plan.steps for p in ((START, s.id), (s.id, FINISH)))
-    graph.add_edge(START, FINISH)
-    whole, faults, cut = graph.copy(), [], set()
-    while not nx.is_directed_acyclic_graph(graph):
-        cycle = [(edge[0], edge[1]) for edge in nx.find_cycle(graph)]
-        names = " before ".join(plan.name(step) for step in (cycle[0][0], *(b for _, b in cycle)))
-        parts = tuple(edges[pair][0] for pair in cycle if pair in edges)
-        faults.append(Fault(FaultKind.CYCLE, f"{names}, so no order is possible", parts))
-        # Cut what cannot be, or else a bare ordering, so that the links can still be marked.
-        pair = min(
-            (pair for pair in cycle if pair in edges),
-            key=lambda p: (p[1] != START and p[0] != FINISH, isinstance(edges[p][0], Link)),
-        )
-        graph.remove_edge(*pair)
-        cut.update(edges[pair])
-    links = tuple(link for link in plan.links if link not in cut)
-    orderings = tuple(ordering for ordering in plan.orderings if ordering not in cut)
-    lost = {OpenCondition(each.literal, each.consumer) for each in cut if isinstance(each, Link)}
-
-    def is_settled(part: object) -> bool:
-        if isinstance(part, Threat):
-            ways = (part.step, part.link.producer), (part.link.consumer, part.step)
-            return any(nx.has_path(whole, *way) for way in ways)
-        return part in lost
-
-    return faults, evolve(plan, links=links, orderings=orderings), is_settled
+    graph = nx.DiGraph([(o.before, o.after) for o in whole.orderings])
+    graph.add_edges_from((k.producer, k.consumer) for k in whole.links)
+    graph.add_node(part.step)
+    ways = (part.step, part.link.producer), (part.link.consumer, part.step)
+    return any(nx.has_path(graph, *way) for way in ways)
 
 
 def _fault(rehearsal: Rehearsal, defect: Defect) -> Fault:
@@ -201,8 +193,11 @@ def _unmet(rehearsal: Rehearsal) -> Iterator[Fault]:
     """Each precondition and goal that some order leaves false."""
     plan, task = rehearsal.plan, rehearsal.plan.task
     needs = [(s.id, task.instantiate(s.action, s.args).precondition) for s in plan.linearize()]
+    short = {each.step for each in plan.shortfalls}
     for step, needed in (*needs, (FINISH, task.goal)):
         for condition in conjuncts(needed):
+            if isinstance(condition, Comparison) and step not in short:
+                continue
             if order := rehearsal.failing_order(condition, step):
                 part = OpenCondition(condition, step)
                 yield Fault(

@@ -39,7 +39,7 @@ def needless_orderings(plan: PartialPlan, works: bool, budget: Budget) -> Iterat
         kept += (Ordering(order.ids[place], after) for place in order.predecessors[first])
         kept += (Ordering(before, order.ids[place]) for place in order.successors[second])
         looser = evolve(plan, orderings=tuple(kept))
-        safe = {*looser.threats, *looser.shortfalls} <= {*plan.threats, *plan.shortfalls}
+        safe = {*looser.threats} <= {*plan.threats} and {*looser.shortfalls} <= {*plan.shortfalls}
         if safe and (verify(looser, budget).valid if works else not _interact(plan, before, after)):
             text = f"{plan.name(before)} need not come before {plan.name(after)}"
             yield Fault(FaultKind.NEEDLESS_ORDERING, text, (ordering,), needless=True)

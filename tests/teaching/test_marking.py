@@ -10,7 +10,7 @@ from pop import Action, Link, Ordering, PartialPlan, Step, Task, check, domains,
 from pop.flexibility import validate
 from pop.model import Atom, Literal
 from pop.plans.serialize import plan_from_json
-from pop.teaching import FaultKind
+from pop.teaching import FaultKind, check_sequence
 
 EXERCISES = "socks-and-shoes dinner-clean-hands sussman shopping spare-tyre white-knight".split()  # noqa: SIM905
 
@@ -63,6 +63,21 @@ def test_a_cycle_hides_no_other_fault_and_makes_none():
     looped = evolve(plan, orderings=(*plan.orderings, Ordering(last, first)))
     assert set(kinds(looped)) == {"cycle"}
     assert set(kinds(evolve(looped, links=plan.links[1:]))) == {"cycle", "missing link"}
+
+
+def test_a_cycle_through_a_block_is_a_fault():
+    plan = solved("sussman")
+    first, _, last = (step.id for step in plan.linearize())
+    assert kinds(evolve(plan, blocks=(frozenset([first, last]),))) == ["cycle"]
+
+
+def test_a_timed_plan_is_marked_by_its_first_failure():
+    plan = solved("robots")
+    calls = plan.schedule()
+    assert check(plan).faults == check_sequence(plan.task, calls).faults == ()
+    marking = check_sequence(plan.task, [*calls[:-1], calls[-1]._replace(start=5)])
+    assert [(s.action, s.args) for f in marking.faults for s in f.parts] == [calls[-1].call]
+    assert not check(evolve(plan, network=evolve(plan.network, constraints=()))).right
 
 
 def test_needless_parts_leave_a_plan_right():
@@ -121,10 +136,14 @@ def test_a_folder_makes_one_table_whatever_is_in_it(run_pop, tmp_path):
     solved("sussman").save(folder / "right.json")
     (folder / "=hasty.plan").write_text("(stack b c)\n(unstack c a)\n(stack a b)")
     (folder / "broken.json").write_text('{"steps": [')
-    (folder / "essay.docx").write_bytes(b"PK\x03\x04\xff\x00")
+    (folder / "task.pddl").write_text(domains.source("sussman")[1])
+    (folder / "steps.pddl").write_text("(unstack c a) (stack b c) (stack a b)")
+    (folder / ".git").mkdir()
+    (folder / ".git/HEAD").touch()
+    (folder / "essay.pdf").write_bytes(b"PK\x03\x04\xff\x00")
     result = run_pop("check", "sussman", folder, "--format", "csv", "--draw-into", tmp_path / "out")
     rows = list(csv.DictReader(result.stdout.splitlines()))
-    assert [row["grade"] for row in rows] == ["wrong", "unreadable", "unreadable", "right"]
+    assert [row["grade"] for row in rows] == ["wrong", "unreadable", "unreadable", "right", "right"]
     assert (result.exit_code, rows[0]["unmet condition"]) == (1, "1")
     assert "clear(c)" in (tmp_path / "out/=hasty.plan.svg").read_text()
     result = run_pop("check", "sussman", folder / "right.json", "--format", "json")

@@ -9,6 +9,7 @@ from pop.model.formulas import Comparison
 from pop.plans import describe
 from pop.plans.parts import FINISH, START, Danger, Flaw, Link, Ordering, Reason, Step, Threat
 from pop.plans.plan import PartialPlan
+from pop.teaching.cycles import without_cycles
 
 from ..options import View
 from ..wording import flaw_text, typeset
@@ -17,7 +18,7 @@ from .headings import bare_card, objects_named
 from .levels import Levels
 from .look import Look
 from .parts import PLAIN, Attack, Card, Diagram, Flag, Line, Mark, Row, Tone, Wire
-from .remarks import Flags, RemarkLike, without_cycles
+from .remarks import Flags, RemarkLike
 from .rows import Rows, binding_rows
 from .timed import compose_timed
 
@@ -42,8 +43,9 @@ class _Composer:
         self.plan, self.look, self.view, self.flags = plan, look, View(look.view), flags
         self.detailed = self.view in (View.FULL, View.FOLDED)
         self.ordered, self.closing = without_cycles(plan)
+        tangled = self.ordered is not plan
         if flaws is None:
-            flaws = () if self.closing or flags.listed else (*plan.threats, *plan.shortfalls)
+            flaws = () if tangled or flags.listed else (*plan.threats, *plan.shortfalls)
         flaws = list(dict.fromkeys([*flaws, *(p for p in flags.parts if isinstance(p, Flaw))]))
         self.links: defaultdict[int, list[Link]] = defaultdict(list)  # by consumer
         for link in plan.links:
@@ -53,9 +55,9 @@ class _Composer:
         ]
         self.endangered = {threat.link for threat in self.threats}
         self.rows = Rows(plan, flaws, flags)
-        self.levels = Levels(self.ordered, flaws) if look.levels and not self.closing else None
+        self.levels = Levels(self.ordered, flaws) if look.levels and not tangled else None
         # Arrows to a frame could not say which of its steps is at fault.
-        self.nesting = Nesting(plan, framed=not (self.threats or self.closing or flags.parts))
+        self.nesting = Nesting(plan, framed=not (self.threats or tangled or flags.parts))
         self.objects = objects_named(plan, look.color_by)
         self.with_start = self.view is View.FULL or look.initial
         # Rows cost time, and in the lesser views only flaws and remarks have any.

@@ -11,9 +11,9 @@ from pop.errors import PopError
 from pop.model.formulas import Number
 from pop.plans.parts import START
 from pop.plans.plan import PartialPlan
+from pop.teaching.cycles import without_cycles
 
 from ..options import DIRECTIONS, VIEWS, View
-from .remarks import without_cycles
 
 # The largest plans that each view is chosen for.
 _FULL_STEPS, _FULL_START_LINKS = 8, 14

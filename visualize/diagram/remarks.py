@@ -1,19 +1,15 @@
-"""Remarks on a plan, such as a marker's, and what it takes to draw a plan that is wrong."""
+"""Remarks on a plan, such as a marker's."""
 
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
-from attrs import evolve, frozen
+from attrs import frozen
 
-from pop.plans.order import CycleError
-from pop.plans.parts import FINISH, START, Flaw, Link, Ordering, Step
-from pop.plans.plan import PartialPlan
+from pop.plans.parts import Ordering
+from pop.teaching.faults import Part
 
 from ..wording import typeset
 from .parts import PLAIN, Flag, Tone
-
-Part: TypeAlias = Step | Link | Ordering | Flaw
 
 
 class RemarkLike(Protocol):
@@ -63,27 +59,3 @@ class Flags:
 def _key(part: Part) -> Hashable:
     """One arrow shows an ordering, whatever its reasons."""
     return (part.before, part.after) if isinstance(part, Ordering) else part
-
-
-def without_cycles(plan: PartialPlan) -> tuple[PartialPlan, set[tuple[int, int]]]:
-    """The plan without the links and orderings that close cycles, and their pairs of steps."""
-    with suppress(CycleError):
-        _ = plan.order
-        return plan, set()
-    import networkx as nx
-
-    ids = [step.id for step in plan.steps]
-    graph = nx.DiGraph([(START, FINISH), *((START, i) for i in ids), *((i, FINISH) for i in ids)])
-    closing = set()
-    pairs = [(k.producer, k.consumer) for k in plan.links]
-    for first, second in dict.fromkeys(pairs + [(o.before, o.after) for o in plan.orderings]):
-        if nx.has_path(graph, second, first):
-            closing.add((first, second))
-        else:
-            graph.add_edge(first, second)
-    return evolve(
-        plan,
-        links=tuple(k for k in plan.links if (k.producer, k.consumer) not in closing),
-        orderings=tuple(o for o in plan.orderings if (o.before, o.after) not in closing),
-        blocks=(),
-    ), closing
