@@ -16,6 +16,7 @@ from attrs import evolve
 
 from pop.errors import UnsupportedError
 from pop.grounding import GroundTask, Unreachable, ground
+from pop.grounding.size import ADVICE, TooLarge
 from pop.limits import Budget
 from pop.model.action import Action
 from pop.model.durative import Duration, DurativeAction, Schema, TimedLiteral, snaps_of
@@ -102,6 +103,8 @@ class Compilation:
         prune = not source.features & {Feature.METRIC, Feature.STATE_COSTS}
         try:
             found = ground(self.task, budget, prune=prune, keep={*ends, *timers})
+        except TooLarge as error:  # lifted search takes no task with time
+            raise TooLarge(error.message.removesuffix(ADVICE)) from None
         except Unreachable as proof:
             reason = re.sub(r'"end of [^;]* is running"[^;]*; ', "", str(proof))
             raise Unreachable(

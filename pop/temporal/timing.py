@@ -94,7 +94,7 @@ class Timetable:
         self.start_of = {end: start for start, end in self.end_of.items()}
         usual = [self._usual_bounds(number, budget) for number in range(len(operators))]
         known = [each for n, pair in enumerate(usual) if self.is_fixed(n) for each in pair if each]
-        self.ticks = Ticks([*known, *(timed.time for timed in self.source.timed_literals)][:0])
+        self.ticks = Ticks([*known, *(timed.time for timed in self.source.timed_literals)])
         self.lengths = [self.ticks.of(low) for low, _ in usual]
         self._windows = Windows(self.source, self.ticks)
         self.ground = evolve(found, operators=tuple(self._priced(operators)))

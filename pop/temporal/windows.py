@@ -77,7 +77,3 @@ def fit(spans: Spans, time: Time) -> Time:
         if time <= high:
             return max(low, time)
     return inf
-
-
-TICKS = Ticks(()).per_unit
-ticks = Ticks(()).of

@@ -275,3 +275,54 @@ def test_a_step_whose_cost_has_no_value_is_not_taken(engine):
         [go], "length(a) = 1, length(b) = 2, toll(b) = 1", "there", metric="minimize total-cost"
     )
     assert solve(task, engine).plan.cost == 1
+
+
+@pytest.mark.parametrize("times", [(Fraction(1, 3), Fraction("0.3333333")), (1 + 2e-7, 1 + 1e-7)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_optimum_is_exact_below_the_printed_decimals(times, order):
+    ways = [DurativeAction(f"way{n}", time, eff="there") for n, time in enumerate(times)]
+    for options in ({}, {"optimal": True}):
+        result = solve(Task(ways[::order], "", "there"), **options)
+        assert (result.plan.calls(), result.optimal) == ([("way1", ())], True)
+
+
+def test_separations_survive_in_a_very_long_plan():
+    task = Task([job("era", 10**10)], "hands", "era-done")
+    scheduler = timed_forward(Run(task), Compilation(task, ())).space.scheduler
+    end = scheduler.table.ticks.time(scheduler.schedule([0] * 3000).makespan)
+    assert end == 3000 * 10**10 + Fraction("2.999")
+
+
+def shop(closing, *jobs, goal=()):
+    actions = [job(name, 4, during="open") for name in jobs]
+    goal = [*goal, *(f"{name}-done" for name in jobs)]
+    late = DurativeAction("pay", 1, pre=f"{jobs[0]}-done, open", eff="paid")
+    return Task([*actions, late], "hands, open", goal, timed_literals={closing: "~open"})
+
+
+@pytest.mark.parametrize("engine", ["auto", "pocl"])
+def test_a_deadline_that_no_step_can_meet_is_named(engine):
+    results = solve(shop(3, "buy"), engine), solve(shop(4, "buy", goal=["paid"]), engine)
+    assert {result.status for result in results} == {Status.UNSOLVABLE}
+    assert "in time: buy needs open, which never holds for long enough" in results[0].reason
+    assert "pay needs open, so it must start by 3.999, but at the earliest it starts at 4" in (
+        results[1].reason
+    )
+
+
+@pytest.mark.parametrize("engine", ["auto", "forward"])
+def test_a_deadline_that_the_steps_miss_together_is_named(engine):
+    result = solve(shop(7, "buy", "sell"), engine, node_limit=3000)
+    assert result.plan is None
+    assert "must start by 3, but in the nearest plan found it starts at 4.001" in result.reason
+
+
+@pytest.mark.parametrize("engine", ["auto", "forward"])
+def test_steps_may_change_what_a_running_step_compares(engine):
+    draw = DurativeAction("draw", 1, "lit", "drawn += 1", eff_start="water -= 3", during="lit")
+    pump = DurativeAction("pump", 1, "lit", "water += 2", during="lit")
+    boiler = hold("boil", 9, "lit", during="water > 0, water < 6")
+    task = Task([boiler, draw, pump], "fresh-boil, water = 4, drawn = 0", "drawn >= 3")
+    plan = solve(task, engine, first=True, node_limit=5000).plan
+    assert verify_timed(plan) is None
+    assert sum(name == "pump" for name, _ in plan.calls()) >= 3
