@@ -1,9 +1,10 @@
 """Reachable actions as operators over literal numbers, in a table with a column for each part."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 from operator import add
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from pop.datalog.database import Quantifier
 from pop.datalog.joins import Row, picker
@@ -24,20 +25,23 @@ from pop.model.effects import Update
 from pop.model.features import Feature
 from pop.model.formulas import (
     TRUE,
-    And,
     Arithmetic,
     Fluent,
     Formula,
     Literal,
     Number,
+    Substitution,
     Variable,
     conjuncts,
     fluents_in,
+    free_variables,
     is_variable,
     substitute_expression,
 )
 from pop.model.numbers import evaluate
 from pop.model.task import Task
+
+T = TypeVar("T")
 
 Literals: TypeAlias = tuple[int, ...]
 Change: TypeAlias = tuple[Condition, int]  # a literal, and when it is made true
@@ -163,15 +167,31 @@ class _Schema:
         for effect in action.effects:
             groups.setdefault((effect.variables, effect.condition), []).append(effect.change)
         others = (part for part in parts if not isinstance(part, Literal))
-        self._other_pre = And((*others, *conjuncts(action.guard)))
+        self._other_pre = [
+            self._by_arguments(free_variables(part), partial(grounder.condition, part))
+            for part in (*others, *conjuncts(action.guard))
+        ]
         sure = groups.pop(((), TRUE), [])
         self._makes = [change for change in sure if isinstance(change, Literal)]
         self._updates = [change for change in sure if isinstance(change, Update)]
         self._is_priced = has_prices(grounder.database.task)
+        self._price = action.cost if self._is_priced else None
+        amounts = [self._price or 0, *(x for u in self._updates for x in (u.fluent, u.amount))]
+        terms = [term for amount in amounts for f in fluents_in(amount) for term in f.args]
+        self._sure_numbers = self._by_arguments(terms, lambda values: self._numbers(values, []))
         self._other_effects = [
             (Quantifier(grounder.database, variables, condition), condition, literals)
             for (variables, condition), literals in groups.items()
         ]
+
+    def _by_arguments(
+        self, terms: Collection[str], function: Callable[[Substitution], T]
+    ) -> Callable[[Row], T]:
+        """A function of the parameters among `terms`, worked out once for each of their values."""
+        used = [name for name in self._parameters if name in terms]
+        pick = picker([self._parameters.index(name) for name in used])
+        known = Memo[Row, T](lambda values: function(dict(zip(used, values, strict=True))))
+        return lambda row: known[pick(row)]
 
     def append_to(self, table: Table, rows: list[Row]) -> None:
         start = len(table.args)
@@ -182,11 +202,10 @@ class _Schema:
         table.adds += self._columns([x for x in self._makes if x.positive], rows)
         table.deletes += self._columns([x for x in self._makes if not x.positive], rows)
         table.costs += [cost or 0 for cost in costs]
-        if self._other_pre.parts or self._other_effects or self._updates or self._is_priced:
+        if self._other_pre or self._other_effects or self._updates or self._is_priced:
             for number in range(start, len(table.args)):
                 self._complete(table, number)
-        else:
-            self._settle(table, start)
+        self._settle(table, start)
         for number, cost in enumerate(costs if None in costs else (), start):
             if cost is None:  # an action whose cost has no value cannot be applied
                 table.disable(number)
@@ -211,17 +230,15 @@ class _Schema:
         cost, values = self._action.cost, self._grounder.database.task.values
         if not isinstance(cost, Fluent | Arithmetic):
             return [cost] * len(rows)
-        used = [t for t in self._parameters if any(t in f.args for f in fluents_in(cost))]
-
-        def value(row: Row) -> Number | None:
-            return evaluate(substitute_expression(cost, dict(zip(used, row, strict=True))), values)
-
-        pick = picker([self._parameters.index(term) for term in used])
-        return list(map(Memo(value).__getitem__, map(pick, rows)))
+        terms = [term for fluent in fluents_in(cost) for term in fluent.args]
+        value = self._by_arguments(
+            terms, lambda b: evaluate(substitute_expression(cost, b), values)
+        )
+        return list(map(value, rows))
 
     def _settle(self, table: Table, start: int) -> None:
         """Let adds win, and drop the effects that only repeat a precondition."""
-        clash = any(not literal.positive for literal in self._pre)
+        clash = any(not x.positive for x in self._pre) or self._other_pre or self._updates
         new = zip(table.pre[start:], table.adds[start:], table.deletes[start:], strict=True)
         for number, (pre, adds, deletes) in enumerate(new, start):
             if clash and any(literal ^ 1 in pre for literal in pre):
@@ -236,12 +253,41 @@ class _Schema:
                     table.deletes[number] = self._distinct[kept]
 
     def _complete(self, table: Table, number: int) -> None:
-        grounder = self._grounder
-        binding = dict(zip(self._parameters, table.args[number], strict=True))
-        extra = grounder.condition(self._other_pre, binding)
-        changes = table.changes(number)
-        updates = [(ALWAYS, update.substitute(binding)) for update in self._updates if extra]
-        for quantifier, formula, effects in self._other_effects if extra else ():
+        """Add what the columns left out. Where that is only more literals, it is quick."""
+        row, parts = table.args[number], []
+        for condition in self._other_pre:
+            if (part := condition(row)) is None:
+                table.disable(number)
+                return
+            parts.append(part)
+        changes, updates = self._further_effects(row) if self._other_effects else ([], [])
+        numeric: list[Change] = []
+        if updates or self._updates or self._is_priced:
+            needs, numeric = (
+                self._numbers(self._binding(row), updates) if updates else self._sure_numbers(row)
+            )
+            if needs is None:
+                table.disable(number)
+                return
+            parts.append(needs)
+        if changes or updates or any(part.disjunctions for part in parts):
+            changes = [*table.changes(number), *changes, *numeric]
+            table.assume(number, all_of(parts), _add_wins(changes))
+        else:
+            more = tuple([literal for part in parts for literal in part.facts])
+            table.pre[number] = self._distinct[table.pre[number] + more]
+            table.adds[number] += tuple([literal for _, literal in numeric])
+        size = len(table.pre[number]) + (len(changes) or len(self._makes) + len(numeric))
+        self._grounder.meter.count("arguments and literals", size)
+
+    def _binding(self, row: Row) -> Substitution:
+        return dict(zip(self._parameters, row, strict=True))
+
+    def _further_effects(self, row: Row) -> tuple[list[Change], list[tuple[Condition, Update]]]:
+        """The effects under a condition or a quantifier: on literals, and on fluents."""
+        grounder, binding = self._grounder, self._binding(row)
+        changes, updates = [], []
+        for quantifier, formula, effects in self._other_effects:
             grounder.meter.budget.check()
             for values in quantifier.bindings(binding, grounder.meter):
                 if condition := grounder.condition(formula, values):
@@ -250,9 +296,12 @@ class _Schema:
                             updates.append((condition, effect.substitute(values)))
                         elif (made := grounder.numbering.number(effect, values)) != TRUE_LITERAL:
                             changes.append((condition, made))
-        if extra and (updates or self._is_priced):
-            cost = substitute_expression(self._action.cost, binding) if self._is_priced else None
-            needs, numeric = grounder.quantities.effects(updates, cost)
-            extra, changes = all_of([extra, needs]), changes + numeric
-        table.assume(number, extra, _add_wins(changes))
-        grounder.meter.count("arguments and literals", len(table.pre[number]) + len(changes))
+        return changes, updates
+
+    def _numbers(
+        self, binding: Substitution, further: list[tuple[Condition, Update]]
+    ) -> tuple[Condition | None, list[Change]]:
+        """What the price and all the updates need, and their changes as literals."""
+        sure = [(ALWAYS, update.substitute(binding)) for update in self._updates]
+        price = None if self._price is None else substitute_expression(self._price, binding)
+        return self._grounder.quantities.effects(sure + further, price)

@@ -10,6 +10,7 @@ LIMITS = {
     "partial matches of preconditions": 20_000_000,
     "quantified conditions and effects": 500_000,
 }
+ADVICE = "; lifted search needs no ground actions"
 
 
 class TooLarge(UnsupportedError):  # noqa: N818 - reads as the reason
@@ -26,8 +27,6 @@ class Meter:
     def count(self, what: str, amount: int) -> None:
         self._left[what] -= amount
         if self._left[what] < 0:
-            raise TooLarge(
-                f"the task is too large to ground: it has more than {LIMITS[what]:,} {what};"
-                " lifted search needs no ground actions"
-            )
+            size = f"the task is too large to ground: it has more than {LIMITS[what]:,} {what}"
+            raise TooLarge(size + ADVICE)
         self.budget.check()

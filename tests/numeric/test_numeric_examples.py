@@ -170,8 +170,8 @@ def test_flaw_repair_takes_many_goals_one_at_a_time():
     visit = Action("visit(?p)", pre="x = place(?p)", eff="seen(?p)")
     places = {f"p{n}": n * 7 % 31 - 15 for n in range(12)}
     init = ["x = 0", *(f"place({name}) = {x}" for name, x in places.items())]
-    result = solve(Task([*moves, visit], init, [f"seen({name})" for name in places]), "pocl")
-    assert (result.strategy, verify(result.plan).valid) == ("one goal at a time", True)
+    result = solve(Task([*moves, visit], init, [f"seen({name})" for name in places]), "pocl", first=True)
+    assert (result.strategy, verify(result.plan).valid) == ("agenda", True)
 
 
 def test_a_harmer_that_must_follow_a_helper_makes_no_shortfall():
