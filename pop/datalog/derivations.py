@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import filterfalse
 from typing import TypeAlias
@@ -29,8 +29,7 @@ from pop.model.formulas import (
     conjuncts,
     disjunction,
     disjuncts,
-    fluents_in,
-    leaves,
+    parts_read,
 )
 from pop.model.rules import Rule
 from pop.model.task import Task
@@ -62,11 +61,19 @@ class Derivation:
 
 
 class Derivations:
-    """A task's rules, ground as far as questions lead."""
+    """A task's rules, ground as far as questions lead.
 
-    def __init__(self, task: Task, budget: Budget | None = None) -> None:
+    Given all the atoms that may be `added`, derivations take those that are never true as static.
+    """
+
+    def __init__(
+        self, task: Task, budget: Budget | None = None, added: Iterable[Atom] | None = None
+    ) -> None:
         self._task, self._budget = task, budget or Budget()
-        self._database = Database(task)
+        self._database, self._is_narrow = Database(task), added is not None
+        for atom in dict.fromkeys(added or ()):
+            if atom not in task.initial_atoms:
+                self._database.relations[atom.predicate].extend([atom.args])
         self.level = {rule.name: n for n, rules in enumerate(task.strata) for rule in rules}
         self._ways = Memo(self._prepared)
         self.bodies = Memo(self._bodies)
@@ -80,15 +87,24 @@ class Derivations:
         found: dict[Atom | Fluent, None] = {}
         atoms, seen = [literal.atom], {literal.atom}
         for atom in atoms:
-            for leaf in (x for _, body in self.bodies[Literal(atom)] for x in leaves(body)):
-                if isinstance(leaf, Comparison):
-                    found |= dict.fromkeys((*fluents_in(leaf.left), *fluents_in(leaf.right)))
-                elif leaf.atom.predicate not in self.level:
-                    found[leaf.atom] = None
-                elif leaf.atom not in seen:
-                    seen.add(leaf.atom)
-                    atoms.append(leaf.atom)
+            self._budget.check()
+            basic, derived = self._mentions[atom]
+            found |= basic
+            atoms += filterfalse(seen.__contains__, derived)
+            seen.update(derived)
         return list(found)
+
+    @cached_property
+    def _mentions(self) -> Memo[Atom, tuple[dict[Atom | Fluent, None], dict[Atom, None]]]:
+        """The basic things and the derived atoms in each atom's rules, whatever may be true."""
+        bodies = Derivations(self._task, self._budget).bodies
+
+        def split(atom: Atom) -> tuple[dict[Atom | Fluent, None], dict[Atom, None]]:
+            parts = dict.fromkeys(x for _, body in bodies[Literal(atom)] for x in parts_read(body))
+            derived = {x: None for x in parts if isinstance(x, Atom) and x.predicate in self.level}
+            return dict.fromkeys(filterfalse(derived.__contains__, parts)), derived
+
+        return Memo(split)
 
     def count(self, _what: str, _amount: int, /) -> None:
         self._budget.check()
@@ -99,11 +115,15 @@ class Derivations:
         def changes(part: Formula) -> bool:
             return not isinstance(part, Literal) or part.atom.predicate in self._database.changing
 
+        def is_joined(part: Formula) -> bool:
+            is_atom = isinstance(part, Literal) and part.positive and self.is_basic(part)
+            return (is_atom and self._is_narrow) or not changes(part)
+
         ways = []
         for variables, body in flattened(formula):
-            static = conjunction(filterfalse(changes, conjuncts(body)))
+            joined = conjunction(filter(is_joined, conjuncts(body)))
             rest = sorted(filter(changes, conjuncts(body)), key=lambda x: not self.is_basic(x))
-            ways.append((Quantifier(self._database, variables, static), rest))
+            ways.append((Quantifier(self._database, variables, joined), rest))
         return ways
 
     def _ground(self, formula: Formula, outer: Substitution) -> Formula:
