@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
-from pop.bitset import members
+from pop.bitset import mask_of, members
 from pop.grounding.task import Condition
 from pop.plans.parts import FINISH, START
 from pop.pocl.agenda.rounds import Round, Target, Taste
@@ -25,6 +26,7 @@ _LATEST = (0, 2, 6, UNIT - 1)  # by haste: the cost of a fact that the longest c
 _DEEPEST = 100  # steps in a row that one round may add
 _WAYS = 12  # the cheapest ways to a fact, among which chance chooses
 _PER_CONDITION = 200
+_HARM = UNIT // 2  # for each other step that a subgoal's way sets back
 
 
 class _Way(NamedTuple):
@@ -78,10 +80,7 @@ class GroundOutlook:
     def subgoals(self, aim: Sequence[int], blur: float) -> list[int]:
         cost, random = self._estimates.cost, self._random.random
         if len(aim) > 1:
-            node = min(
-                [*aim, *self._stations(aim)],
-                key=lambda f: (cost[f] + (f not in aim)) * (1 + blur * random()),
-            )
+            node = self._next_of(aim, blur)
         else:
             lacking = aim or [each for each in self._goal if self._lacks(each)]
             if not lacking:
@@ -156,9 +155,23 @@ class GroundOutlook:
                 pending += needs[rule]
         return plan
 
-    def _stations(self, aim: Sequence[int]) -> list[int]:
+    def _next_of(self, aim: Sequence[int], blur: float) -> int:
+        """A near goal or station, whose way spares what the rest of the work needs of the state."""
+        plan, cost, random = self._relaxed_plan(aim), self._estimates.cost, self._random.random
+        users = Counter(need for rule in set(plan.values()) for need in self._rules.needs[rule])
+        shared = mask_of([fact for fact, count in users.items() if count > 1]) & self._state
+
+        def price(fact: int) -> float:
+            spoiled = sum([users[each] - 1 for each in members(self._way(fact).harms & shared)])
+            return (cost[fact] + (fact not in aim) + _HARM * min(spoiled, 3)) * (
+                1 + blur * random()
+            )
+
+        return min([*aim, *self._stations(plan)], key=price)
+
+    def _stations(self, plan: dict[int, int]) -> list[int]:
         """Facts that a later step of another action uses up, as unloading does with a load."""
-        rules, operators, plan = self._rules, self._space.ground.operators, self._relaxed_plan(aim)
+        rules, operators = self._rules, self._space.ground.operators
         steps = {node: operators[rules.owner[r]] for node, r in plan.items() if rules.steps[r]}
         return [
             fact
