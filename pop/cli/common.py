@@ -180,12 +180,15 @@ format_option = click.option(
 )
 
 
-def _drawable(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    if path is not None:
+def _drawable(_: click.Context, __: click.Parameter, paths: tuple[Path, ...]) -> Path | None:
+    if len(paths) > 1:
+        raise click.BadParameter("it takes one file; `pop draw` writes a saved plan to several")
+    for path in paths:
         from pop.visualize import check_drawable
 
         check_drawable(path)
-    return path
+        return path
+    return None
 
 
 draw_option = click.option(
@@ -193,6 +196,7 @@ draw_option = click.option(
     "picture",
     type=click.Path(path_type=Path),
     metavar="FILE",
+    multiple=True,
     callback=_drawable,
     help="Draw the plan. The name's ending gives the format, such as .svg, .png or .pdf.",
 )

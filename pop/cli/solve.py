@@ -19,7 +19,7 @@ from pop.cli.common import (
     load_task,
     task_argument,
 )
-from pop.cli.draw import diagram_options, require_picture, write_frames
+from pop.cli.draw import diagram_options, frames_option, require_picture, write_frames
 from pop.cli.output import counted, exit_status, plan_file, print_result, progress
 from pop.cli.search_options import search_options
 from pop.engines import opening_engine
@@ -41,12 +41,7 @@ if TYPE_CHECKING:
 @format_option
 @draw_option
 @click.option("--trace", is_flag=True, help="Tell the story of the search.")
-@click.option(
-    "--frames",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Draw each refinement on the path to the solution.",
-)
+@frames_option
 @click.option(
     "--start",
     type=click.Path(path_type=Path),
@@ -146,11 +141,8 @@ def _listener(
 
         listeners.append(Narrator(partial(click.echo, err=output_format in ("json", "plan"))))
     if frames:
-        from pop.files import check_writable
         from pop.visualize import Recording
 
-        frames.mkdir(parents=True, exist_ok=True)
-        check_writable(frames / "frame")
         listeners.append(recording := Recording())
     if not listeners:
         return None, None

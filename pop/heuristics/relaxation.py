@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from pop.grounding.derived import alternatives
+from pop.grounding.conditions import alternatives
 from pop.grounding.task import Condition, GroundTask
 from pop.limits import Budget
 from pop.model.formulas import Number
