@@ -109,7 +109,7 @@ def _timed(
         what = "dropping or rebinding steps" if method == "eog" else f"the method {method}"
         task.check_supported(what, set(Feature) - TEMPORAL)
     if isinstance(plan, PartialPlan):
-        checked(plan, budget)
+        checked(evolve(plan, task=task), budget)
         plan = plan.schedule()
     return Deordering(eog(task, plan, budget), method, reason=NO_PROOF)
 

@@ -47,6 +47,7 @@ def validate(task: Task, plan: Calls | PartialPlan, budget: Budget | None = None
     """
     if not isinstance(plan, PartialPlan):
         return judge_run(simulate(task, plan, budget))
+    plan = plan if plan.task is task else evolve(plan, task=task)
     if plan.network is not None:
         return verify(plan, budget)
     faults = link_faults(plan, budget)

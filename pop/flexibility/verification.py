@@ -75,7 +75,7 @@ def verify(plan: PartialPlan, budget: Budget | None = None) -> Verdict:
     if plan.network is not None:
         from pop.flexibility.timed import verify_timed
 
-        fault = verify_timed(plan)
+        fault = verify_timed(plan, budget)
         return Verdict(not fault, fault or "every schedule that the plan allows reaches the goal")
     try:
         order = plan.order
@@ -96,7 +96,9 @@ def verify(plan: PartialPlan, budget: Budget | None = None) -> Verdict:
             for places in source:
                 changes.budget.check()
                 trial = tuple(steps[place - 1] for place in places)
-                simulation = simulate(plan.task, [(step.action, step.args) for step in trial])
+                simulation = simulate(
+                    plan.task, [(step.action, step.args) for step in trial], budget
+                )
                 if not simulation.valid:
                     return _refuted(trial, simulation)
         if not search.finished:

@@ -143,6 +143,11 @@ def test_refusals(monkeypatch):
         deorder(task, [], "reorder")
 
 
+def test_a_partial_plan_is_judged_by_the_task_that_is_given():
+    task = Task([Action("a", eff="p"), Action("b", eff="q")], "", "p")
+    assert not validate(evolve(task, goal="q"), evolve(eog(task, "a"), links=())).valid
+
+
 def test_a_long_plan_has_few_orderings():
     task = domains.load("sussman-arm")
     calls = [("pickup", ("b",)), ("putdown", ("b",))] * 500 + solve(task).plan.calls()
