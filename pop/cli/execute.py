@@ -152,7 +152,7 @@ def _draw(subject: Dispatcher | Progress | PartialPlan, picture: Path | None) ->
     elif subject.lost:
         click.echo(f"{picture} is not drawn, since no schedule is left.", err=True)
     else:
-        subject.forecast.draw(picture)
+        subject.forecast.draw(picture, now=subject.now)
 
 
 def _lines(text: str) -> list[str]:

@@ -5,7 +5,7 @@ import sys
 import click
 
 from pop.cli.common import Exit, load_plan, plan_argument, time_limit_option
-from pop.cli.given_plan import exit_status
+from pop.cli.given_plan import exit_status, report_format_option
 from pop.cli.output import print_json
 from pop.flexibility.validation import validate
 from pop.limits import Budget
@@ -15,7 +15,7 @@ _VERDICTS = {Exit.YES: "valid", Exit.NO: "invalid", Exit.LIMIT: "undecided"}
 
 @click.command("validate")
 @plan_argument
-@click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text")
+@report_format_option
 @time_limit_option
 def command(words: tuple[str, ...], output_format: str, budget: Budget) -> None:
     """Check that a plan solves its task.

@@ -6,7 +6,7 @@ offered is therefore safe to take greedily, and a lost deadline shows at the rep
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -40,8 +40,6 @@ from pop.simulator.conditions import World
 from pop.simulator.steps import Change, bind, happen
 
 Time = Number | float
-
-_NOT_RUNNING = "is not running: its start is not reported, or its end is already"
 
 
 class Window(NamedTuple):
@@ -88,7 +86,7 @@ class Dispatcher(Displayed):
     def start(self, step: StepRef, at: Time | None = None) -> Dispatcher:
         """A step has started. For an instantaneous one, that is all."""
         run = self.wait(at)
-        own = run._find(step, run.pending, "has started already")
+        own = run._find(step, lambda own: own not in run.starts, "has started already")
         end = run.now + self._planned.durations[own.id]
         run = evolve(run, starts={**run.starts, own.id: run.now})
         if isinstance(self.plan.task.schema(own.action), Action):
@@ -99,19 +97,20 @@ class Dispatcher(Displayed):
     def end(self, step: StepRef, at: Time | None = None) -> Dispatcher:
         """A running step has ended, on time or not, and has had its effects."""
         run = self.wait(at)
-        own = run._find(step, run.running, _NOT_RUNNING)
+        own = run._running(step)
         return run._after(own, When.END, run.now - run.starts[own.id]).abort(own)
 
     def abort(self, step: StepRef, at: Time | None = None) -> Dispatcher:
         """A running step has stopped, without the effects of its end."""
         run = self.wait(at)
-        own = run._find(step, run.running, _NOT_RUNNING)
+        own = run._running(step)
         others = {key: end for key, end in run.expected.items() if key != own.id}
         return evolve(run, ends={**run.ends, own.id: run.now}, expected=others)
 
     def delay(self, step: StepRef, until: Time) -> Dispatcher:
         """A running step is now expected to end at `until`; any other cannot start before then."""
-        own, time = self._find(step, self.running + self.pending, "is done"), self.wait(until).now
+        own = self._find(step, lambda own: own not in self.ends, "is done")
+        time = self.wait(until).now
         if own.id in self.expected:
             return evolve(self, expected={**self.expected, own.id: time})
         return evolve(self, held={**self.held, (own.action, own.args): time})
@@ -143,29 +142,39 @@ class Dispatcher(Displayed):
                 run = (run.end if point.when is When.END else run.start)(point.step, time)
         return run.wait(stop)
 
-    def _find(self, step: StepRef, among: tuple[Step, ...], otherwise: str) -> Step:
+    def _find(self, step: StepRef, fits: Callable[[int], bool], otherwise: str) -> Step:
         """A name that several steps have means the first of them that fits."""
         own = self.plan.step(step)
         if own.id in (START, FINISH):
             raise PopError(f"{self.plan.name(own)} is not a step that can be run")
-        twins = [s for s in among if (s.action, s.args) == (own.action, own.args)]
-        if own not in twins and not (twins and isinstance(step, str) and "#" not in step):
-            raise PopError(f"{self.plan.name(own)} {otherwise}")
-        return own if own in twins else twins[0]
+        if fits(own.id):
+            return own
+        if isinstance(step, str) and "#" not in step:
+            for twin in self.plan.steps:
+                if (twin.action, twin.args) == (own.action, own.args) and fits(twin.id):
+                    return twin
+        raise PopError(f"{self.plan.name(own)} {otherwise}")
+
+    def _running(self, step: StepRef) -> Step:
+        why = "is not running: its start is not reported, or its end is already"
+        return self._find(step, self.expected.__contains__, why)
 
     def _after(self, step: Step, when: When, duration: Number) -> Dispatcher:
+        change = self._change(step, when, duration)
+        return evolve(self, state=change.after(self.state), spent=self.spent + change.cost)
+
+    def _change(self, step: Step, when: When, duration: Number) -> Change:
         task = self.plan.task
         action, binding = bind(task, (step.action, step.args))
         if not isinstance(action, Action):
             action = action.end if when is When.END else action.start
         try:
             world = World(task, self.state.atoms, self.state.values)
-            change = happen(world, action, binding, duration)
+            return happen(world, action, binding, duration)
         except NotApplicableError as error:
             advice = "report what has changed first" + ", or abort it" * (when is When.END)
             what = f"{self.plan.name(step)} cannot have {when}ed at {time_text(self.now)}"
             raise PopError(f"{what}: {error}; {advice}") from None
-        return evolve(self, state=change.after(self.state), spent=self.spent + change.cost)
 
     @property
     def pending(self) -> tuple[Step, ...]:
@@ -195,7 +204,7 @@ class Dispatcher(Displayed):
     @property
     def blocked(self) -> tuple[Step, ...]:
         """The steps whose time has come, but whose condition is false."""
-        return tuple(step for step in self._due if step not in self.ready)
+        return tuple(step for step in self._due if not self._can_start(step))
 
     @cached_property
     def _due(self) -> tuple[Step, ...]:
@@ -213,7 +222,7 @@ class Dispatcher(Displayed):
 
     def _can_start(self, step: Step) -> bool:
         try:
-            self._after(step, When.START, self._planned.durations[step.id])
+            self._change(step, When.START, self._planned.durations[step.id])
         except PopError:
             return False
         return True

@@ -1,5 +1,6 @@
 """Where a plan stands, given the steps done and the state observed."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -11,11 +12,15 @@ from pop.errors import PopError
 from pop.execution.observation import Facts, changed_state, observed_state, starting_from
 from pop.flexibility import InvalidPlanError, Verdict, add_links, verify
 from pop.limits import Budget
+from pop.model.action import Call
 from pop.plans import describe
+from pop.plans.interference import conflicts
 from pop.plans.names import StepRef
 from pop.plans.parts import FINISH, START, Link, OpenCondition, Ordering, Reason, Shortfall, Step
 from pop.plans.plan import PartialPlan
-from pop.simulator import State, holds, simulate
+from pop.simulator import NotApplicableError, State, holds, simulate
+from pop.simulator.conditions import World
+from pop.simulator.steps import take_step
 
 
 @frozen
@@ -103,26 +108,33 @@ def monitor(
     remaining = _rest(plan, past, links, set(broken), seen)
     order = remaining.order
     due = [remaining.step(order.ids[place]) for place in order.minimal(order.real)]
-    blocked = tuple(step for step in due if not _can_take(plan, step, seen))
-    able = [step for step in due if step not in blocked and step not in busy]
-    ready = _together(remaining, busy, able)
+    world = World(plan.task, seen.atoms, seen.values, budget)
+    can_go = {step: _can_take(world, step) for step in due}
+    blocked = tuple(step for step in due if not can_go[step])
+    ready, waiting = _together(remaining, busy, [s for s in due if can_go[s] and s.id not in ids])
     verdict = _by_name(plan, verify(remaining, budget), remaining)
     goal_holds = holds(plan.task, plan.task.goal, seen)
-    waiting = tuple(step for step in able if step not in ready)
     return Progress(
         plan, seen, ready, blocked, broken, remaining, verdict, goal_holds, waiting, tuple(busy)
     )
 
 
-def _together(plan: PartialPlan, running: list[Step], able: list[Step]) -> tuple[Step, ...]:
-    """The first of the steps that can be taken, and each other that interferes with none before."""
+def _together(
+    plan: PartialPlan, running: list[Step], able: list[Step]
+) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
+    """Those of the steps that interfere with none before them, and the others."""
     if len(running) + len(able) < 2:
-        return tuple(able)
-    conflicts, taken = plan.conflicts(), {step.id for step in running}
+        return tuple(able), ()
+    place, clashes = plan.order.place, conflicts(plan.support.changes, plan.order)
+    taken = mask_of(place[step.id] for step in running)
+    ready, waiting = [], []
     for step in able:
-        if conflicts[step.id].isdisjoint(taken):
-            taken.add(step.id)
-    return tuple(step for step in able if step.id in taken)
+        if clashes[place[step.id]] & taken:
+            waiting.append(step)
+        else:
+            ready.append(step)
+            taken |= 1 << place[step.id]
+    return tuple(ready), tuple(waiting)
 
 
 def _by_name(plan: PartialPlan, verdict: Verdict, remaining: PartialPlan) -> Verdict:
@@ -143,13 +155,16 @@ def _steps_named(
     """
     order, steps = plan.order, []
     past = 1 | mask_of(order.place[step.id] for step in done)
+    twins: dict[Call, int] = defaultdict(int)
+    for place, step in enumerate(plan.linearize(), 1):
+        twins[step.action, step.args] |= 1 << place
     for reference in [given] if isinstance(given, StepRef) else given:
         step = plan.step(reference)
         if step.id in (START, FINISH):
             raise PopError(f"{plan.name(step)} is not a step that can be done")
-        if isinstance(reference, str) and "#" not in reference:
-            twins = [s for s in plan.linearize() if (s.action, s.args) == (step.action, step.args)]
-            step = next((s for s in twins if not past >> order.place[s.id] & 1), step)
+        left = twins[step.action, step.args] & ~past
+        if left and isinstance(reference, str) and "#" not in reference:
+            step = plan.step(order.ids[lowest(left)])
         if past >> order.place[step.id] & 1:
             raise PopError(f"{plan.name(step)} is done twice")
         past |= 1 << order.place[step.id]
@@ -203,9 +218,12 @@ def _renewed(plan: PartialPlan, link: Link, past: set[int]) -> Link:
     return link
 
 
-def _can_take(plan: PartialPlan, step: Step, state: State) -> bool:
-    failure = simulate(plan.task, [(step.action, step.args)], start=state).failure
-    return failure is None or failure.step > 0
+def _can_take(world: World, step: Step) -> bool:
+    try:
+        take_step(world, (step.action, step.args))
+    except NotApplicableError:
+        return False
+    return True
 
 
 def _rest(

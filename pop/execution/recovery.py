@@ -7,7 +7,6 @@ plan repair (2005), flaw repair is tried on ever smaller parts of the old plan.
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
 
 from attrs import evolve, frozen
 
@@ -17,6 +16,7 @@ from pop.execution.monitoring import Progress
 from pop.execution.replanning import replan
 from pop.flexibility import deorder
 from pop.limits import Budget, LimitReached
+from pop.plans.names import reusing_ids
 from pop.plans.parts import FINISH, START, Link, Reason, Step
 from pop.plans.plan import PartialPlan
 from pop.search.result import Result, Status
@@ -149,13 +149,8 @@ def _part(old: PartialPlan, steps: set[int], links: list[Link]) -> PartialPlan:
 
 def _renumbered(plan: PartialPlan, old: PartialPlan, first_new: int) -> PartialPlan:
     """Give the steps that the old plan had their old ids, and the others ids never used."""
-    unused = defaultdict(list)
-    for step in reversed(old.steps):
-        unused[step.action, step.args].append(step.id)
-    ids, fresh = {START: START, FINISH: FINISH}, count(first_new)
-    for step in plan.steps:
-        same = unused[step.action, step.args]
-        ids[step.id] = same.pop() if same else next(fresh)
+    new_id = reusing_ids(old.steps, first_new)
+    ids = {START: START, FINISH: FINISH} | {step.id: new_id(step) for step in plan.steps}
 
     def moved(link: Link) -> Link:
         return Link(ids[link.producer], link.literal, ids[link.consumer])

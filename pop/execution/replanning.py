@@ -1,8 +1,6 @@
 """Planning anew around the steps that are under way."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from itertools import count
 
 from attrs import evolve
 
@@ -14,6 +12,7 @@ from pop.model.action import Call
 from pop.model.durative import DurativeAction, TimedCall
 from pop.model.formulas import Number
 from pop.model.task import Task
+from pop.plans.names import reusing_ids
 from pop.plans.network import ORIGIN, Cause, Constraint, Network, Point, TimedLink, When
 from pop.plans.parts import FINISH, START, Ordering, Step
 from pop.plans.plan import PartialPlan
@@ -74,15 +73,12 @@ def _joined(run: Dispatcher, future: PartialPlan, calls: Mapping[int, TimedCall]
     assert network
     assert before
     rests = {call.name: step for step, call in calls.items()}
-    unused: dict[Call, list[int]] = defaultdict(list)
-    for step in reversed(run.pending):
-        unused[step.action, step.args].append(step.id)
-    ids, fresh = {START: START, FINISH: FINISH}, count(max(before.durations, default=FINISH) + 1)
+    new_id = reusing_ids(run.pending, max(before.durations, default=FINISH) + 1)
+    ids = {START: START, FINISH: FINISH}
     steps = [step for step in run.plan.steps if step.id in run.starts]
     durations = {step.id: before.durations[step.id] for step in steps}
     for step in future.steps:
-        same = unused[step.action, step.args]
-        ids[step.id] = rests.get(step.action) or (same.pop() if same else next(fresh))
+        ids[step.id] = rests.get(step.action) or new_id(step)
         if step.action not in rests:
             steps.append(Step(ids[step.id], step.action, step.args))
             durations[ids[step.id]] = network.durations[step.id]

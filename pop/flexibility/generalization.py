@@ -6,19 +6,17 @@ from typing import TypeAlias
 from attrs import evolve
 
 from pop.errors import PopError
-from pop.flexibility.history import History
+from pop.flexibility.history import History, valid_run
 from pop.flexibility.history import InvalidPlanError as InvalidPlanError  # noqa: PLC0414
 from pop.flexibility.linking import Linking
-from pop.flexibility.protection import protect, with_given_orderings
+from pop.flexibility.protection import protect
 from pop.limits import Budget
 from pop.model.durative import TimedCall
-from pop.model.formulas import TRUE, Literal, conjuncts
 from pop.model.task import Task
 from pop.plans.changes import Changes
-from pop.plans.parts import FINISH, START, Link, Step
+from pop.plans.parts import FINISH, Link, Step
 from pop.plans.plan import PartialPlan
 from pop.plans.support import Support
-from pop.simulator import Simulation, simulate
 from pop.simulator.simulation import StepLike
 
 Calls: TypeAlias = Iterable[StepLike]
@@ -39,22 +37,15 @@ def eog(task: Task, calls: Calls, budget: Budget | None = None) -> PartialPlan:
         if len(timed) < len(given):
             raise PopError("the task has time, so each step must be a TimedCall")
         return deorder_timed(task, timed, budget)
-    simulation = _valid_run(task, calls, budget)
+    simulation = valid_run(task, calls, budget)
     steps = [Step(number, *call) for number, call in enumerate(simulation.calls, FINISH + 1)]
     return generalize(History(Changes(task, steps, budget), simulation))
 
 
 def replay(task: Task, steps: Sequence[Step], budget: Budget | None = None) -> History:
     """The history of steps that solve the task, and that keep their ids."""
-    simulation = _valid_run(task, [(step.action, step.args) for step in steps], budget)
+    simulation = valid_run(task, [(step.action, step.args) for step in steps], budget)
     return History(Changes(task, steps, budget), simulation)
-
-
-def _valid_run(task: Task, calls: Calls, budget: Budget | None) -> Simulation:
-    simulation = simulate(task, calls, budget)
-    if simulation.failure:
-        raise InvalidPlanError(f"the plan is invalid: {simulation.failure}")
-    return simulation
 
 
 def generalize(history: History, wishes: Iterable[Link] = ()) -> PartialPlan:
@@ -99,41 +90,3 @@ def add_links(plan: PartialPlan, budget: Budget | None = None) -> PartialPlan:
             options = [evolve(link, producer=step) for step in reversed(order.ids_of(makers))]
             found.append(next((k for k in options if not support.threatening(k)), options[0]))
     return evolve(plan, links=tuple(found))
-
-
-def tighten(plan: PartialPlan, budget: Budget | None = None) -> PartialPlan:
-    """A finished plan with only the orderings that its links, their threats and its numbers need.
-
-    Preconditions that nothing changes get their links from Start. A plan whose links are not all
-    safe, or not all there, keeps its orderings, since it may owe its validity to any of them.
-    """
-    changes, order = Changes(plan.task, plan.linearize(), budget), plan.order
-    support, links = Support(changes, plan.links, (), order), list(plan.links)
-    complete = not plan.blocks
-    for step, needed, given in zip(changes.ids, changes.needs, support.given, strict=True):
-        complete &= given.decide(needed) is True
-        parts = (part for part in conjuncts(needed) if isinstance(part, Literal))
-        lacking = (k for k in parts if k not in given.granted and not changes.is_derived(k))
-        links += [Link(START, part, step) for part in lacking if changes.knows(part)]
-    plan = evolve(plan, links=tuple(links))
-    if not complete or any(support.threatening(link) for link in links):
-        return plan
-    if not changes.watched:
-        return evolve(plan, orderings=protect(support, links).orderings)
-    loosened = generalize(replay(plan.task, changes.steps, budget), links)
-    return evolve(loosened, bindings=plan.bindings) if loosened.flex >= plan.flex else plan
-
-
-def with_sure_links(plan: PartialPlan) -> PartialPlan:
-    """A finished plan, linked anew if its own steps and links do not show that it works.
-
-    A search can rely on what holds in every state, such as a fluent that has only one value.
-    """
-    task, effects = plan.task, (e for action in plan.task.actions for e in action.effects)
-    if not task.features and all(effect.condition == TRUE for effect in effects):
-        return plan
-    from pop.plans import link_faults  # STRIPS starts without it
-
-    if not (link_faults(plan) or plan.shortfalls):
-        return plan
-    return with_given_orderings(generalize(replay(task, plan.linearize()), plan.links), plan)

@@ -13,14 +13,24 @@ from pop.model.numbers import compare
 from pop.plans.bundles import Target
 from pop.plans.changes import Changes, compared
 from pop.plans.truth import Knowledge
-from pop.simulator import Simulation
+from pop.simulator import Simulation, simulate
 
 if TYPE_CHECKING:
     from pop.datalog.derivations import Derivation
+    from pop.limits import Budget
+    from pop.model.task import Task
+    from pop.simulator.simulation import StepLike
 
 
 class InvalidPlanError(PopError):
     """A sequence of steps does not solve its task. The message names the step and the literal."""
+
+
+def valid_run(task: Task, calls: Iterable[StepLike], budget: Budget | None) -> Simulation:
+    simulation = simulate(task, calls, budget)
+    if simulation.failure:
+        raise InvalidPlanError(f"the plan is invalid: {simulation.failure}")
+    return simulation
 
 
 class History:

@@ -4,14 +4,16 @@ Snaps that interfere keep their order, and what would break an invariant stays o
 Every schedule that meets the network is therefore valid, whichever happenings it lets coincide.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple
 
 from attrs import evolve
 
-from pop.flexibility.history import InvalidPlanError
+from pop.flexibility.history import valid_run
 from pop.limits import Budget
 from pop.model.durative import SEPARATION, TimedCall, time_text
 from pop.model.features import Feature
@@ -50,9 +52,7 @@ def deorder_timed(
     durative = {action.name for action in task.durative_actions}
     calls = [call if call.name in durative else call._replace(duration=0) for call in steps]
     calls.sort(key=lambda call: call.start)
-    simulation = simulate(task, calls, budget)
-    if simulation.failure:
-        raise InvalidPlanError(f"the plan is not valid: {simulation.failure}")
+    simulation = valid_run(task, calls, budget)
     network = _Explanation(simulation, calls, budget).network()
     if not _ends_by(network, simulation.makespan + SAME_INSTANT):
         network = _as_close_as(network, {n: call.start for n, call in enumerate(calls, _FIRST_ID)})
@@ -149,7 +149,8 @@ class _Explanation:
         self._atoms, self._values = set(run.start.atoms), dict(run.start.values)
         self._world = World(task, self._atoms, self._values, budget)
         self._givers: dict[Atom, _Event] = {}  # what gave each atom the truth that it has
-        self._uses: defaultdict[Subject, list[_Use]] = defaultdict(list)
+        self._groups: defaultdict[Subject, list[list[_Use]]] = defaultdict(lambda: [[]])
+        self._writes: defaultdict[Subject, list[_Use]] = defaultdict(list)
         self._events: dict[Point, _Event] = {}
         self._links: dict[TimedLink, None] = {}
         self._constraints: dict[tuple[Point, Point, bool], Constraint] = {}
@@ -225,15 +226,15 @@ class _Explanation:
 
     def _note(self, subject: Subject, event: _Event, use: int, makes: bool | None) -> None:
         """Order a use after the last group of uses that it does not commute with."""
-        uses = self._uses[subject]
-        group = uses[-1].group + (not commute(uses[-1].use, use)) if uses else 0
-        new = _Use(event, use, group, subject in self._atoms, makes)
-        for old in reversed(uses):
-            if old.group < group - 1:
-                break
-            if old.group < group:
-                self._order(old.event, event, SEPARATION, *_reason(subject, old, new))
-        uses.append(new)
+        groups = self._groups[subject]
+        if not (groups[-1] and commute(groups[-1][-1].use, use)):
+            groups.append([])
+        new = _Use(event, use, len(groups), subject in self._atoms, makes)
+        for old in reversed(groups[-2]):
+            self._order(old.event, event, SEPARATION, *_reason(subject, old, new))
+        groups[-1].append(new)
+        if use != READ:
+            self._writes[subject].append(new)
 
     def _protect(self, step: int, call: TimedCall) -> None:
         """Keep what could break a step's invariant on the side of it where it is."""
@@ -242,11 +243,11 @@ class _Explanation:
             return
         start, end = self._events[Point(step)], self._events[Point(step, When.END)]
         for literal in activity.held:
-            later = [u for u in self._uses[literal.atom] if u.event.instant >= end.instant]
-            undoers = [u for u in later if u.makes is (not literal.positive)]
-            for each in undoers:
-                if each.group == undoers[0].group:
-                    self._order(end, each.event, 0, Cause.PROMOTION, literal)
+            writes = self._writes[literal.atom]
+            places = range(bisect_left(writes, end.instant, key=_instant), len(writes))
+            undoers = (writes[n] for n in places if writes[n].makes is (not literal.positive))
+            for each in _first_group(undoers):
+                self._order(end, each, 0, Cause.PROMOTION, literal)
         inside: list[tuple[_Event, Cause, Literal | Fluent]] = []
         for subject in activity.watched:
             why: tuple[Cause, Literal | Fluent] = (
@@ -254,16 +255,14 @@ class _Explanation:
                 if isinstance(subject, Fluent)
                 else (Cause.SEPARATION, Literal(subject))
             )
-            writes = [each for each in self._uses[subject] if each.use != READ]
-            before = [each for each in writes if each.event.instant <= start.instant]
-            after = [each for each in writes if each.event.instant >= end.instant]
-            inside += [(u.event, *why) for u in writes[len(before) : len(writes) - len(after)]]
-            for each in before:
-                if each.group == before[-1].group:
-                    self._order(each.event, start, 0, *why)
-            for each in after:
-                if each.group == after[0].group:
-                    self._order(end, each.event, 0, *why)
+            writes = self._writes[subject]
+            low = bisect_right(writes, start.instant, key=_instant)
+            high = bisect_left(writes, end.instant, key=_instant)
+            inside += [(use.event, *why) for use in writes[low:high]]
+            for each in reversed(_first_group(writes[n] for n in reversed(range(low)))):
+                self._order(each, start, 0, *why)
+            for each in _first_group(writes[n] for n in range(high, len(writes))):
+                self._order(end, each, 0, *why)
         previous = start
         for event, cause, what in sorted(inside, key=lambda entry: entry[0].instant):
             self._order(previous, event, 0, cause, what)
@@ -286,6 +285,15 @@ class _Explanation:
             bound = Constraint(*key[:2], exact((first.time or 0) + gap), None, cause, subject)
         if key not in self._constraints or _tightness(bound) > _tightness(self._constraints[key]):
             self._constraints[key] = bound
+
+
+def _instant(use: _Use) -> int:
+    return use.event.instant
+
+
+def _first_group(uses: Iterable[_Use]) -> list[_Event]:
+    _, group = next(groupby(uses, key=lambda use: use.group), (0, iter(())))
+    return [use.event for use in group]
 
 
 def _tightness(bound: Constraint) -> Number:

@@ -29,10 +29,6 @@ class Balance:
             return sum(self.amounts[place] for place in members(places))
         return sum(amount * (places & alike).bit_count() for amount, alike in self._alike.items())
 
-    def cover(self, loose: int, before: Sequence[int]) -> tuple[Number, bool]:
-        """How much harm by `loose` steps is made good by loose steps that must precede them."""
-        return self.total(self.worst(loose, before)) - self.total(loose & self.harmers), True
-
     def worst(self, loose: int, before: Sequence[int]) -> int:
         """The loose steps that do most harm by going first, with all that they must follow.
 

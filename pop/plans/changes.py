@@ -214,7 +214,9 @@ class Changes(Knowledge):
     def derivations(self) -> Derivations:
         from pop.datalog.derivations import Derivations
 
-        return Derivations(self.task, self.budget)
+        made = (effect.change for bundle in self.all_bundles for effect in bundle.effects)
+        added = (each.atom for each in made if isinstance(each, Literal) and each.positive)
+        return Derivations(self.task, self.budget, added)
 
     def is_derived(self, literal: Literal) -> bool:
         return literal.atom.predicate in self._derived

@@ -149,14 +149,14 @@ class Network:
             return 0
         return (self.earliest if starts is None else starts)[point.step] + self._offset(point)
 
-    def broken_by(self, starts: Mapping[int, Number], tolerance: Number = 0) -> list[Constraint]:
+    def broken_by(self, starts: Mapping[int, Number]) -> list[Constraint]:
         """The constraints that a schedule does not meet."""
         times = {**starts, START: 0}
         return [
             constraint
             for first, arcs in self._arcs.items()
             for second, gap, constraint in arcs
-            if constraint and times[first] + gap > times[second] + tolerance
+            if constraint and times[first] + gap > times[second]
         ]
 
     def precedences(self) -> Iterator[tuple[int, int]]:

@@ -1,6 +1,5 @@
 """A temporal network to and from the keys that it has in a plan's JSON."""
 
-import json
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
@@ -64,8 +63,8 @@ def network_from_dict(plan: Mapping[str, Any]) -> Network:
         )
         links = tuple(_read_link(each) for each in plan.get("timed_links", ()))
         for step in (step for link in links for step in (link.producer.step, link.consumer)):
-            if step not in durations and step not in (START, FINISH):
-                raise ValueError(f"a link names step {step}, which the plan does not have")
+            if type(step) is not int or not (step in durations or step in (START, FINISH)):
+                raise ValueError(f"a link names step {step!r}, which the plan does not have")
     except KeyError as error:
         raise PopError(f'a record of the temporal network lacks "{error.args[0]}"') from None
     except (TypeError, ValueError, AttributeError, ArithmeticError) as error:
@@ -102,11 +101,11 @@ def _point(point: Point) -> list[object]:
     return [point.step, point.when.value]
 
 
-def _read_point(data: Any, parts: tuple[When, ...] = (When.START, When.END)) -> Point:
-    match data:
-        case [step, when] if type(step) is int and when in parts:
-            return Point(step, When(when))
-    raise ValueError(f"{data!r} is not a step's id with {' or '.join(map(json.dumps, parts))}")
+def _read_point(data: Any) -> Point:
+    step, when = data
+    if type(step) is not int or when not in (When.START, When.END):
+        raise ValueError(f'{data!r} is not a step\'s id with "start" or "end"')
+    return Point(step, When(when))
 
 
 def _subject(subject: Literal | Fluent | None) -> dict[str, object]:
@@ -133,6 +132,6 @@ def _call(words: object) -> tuple[str, tuple[str, ...]]:
 
 
 def _read_link(record: Mapping[str, Any]) -> TimedLink:
-    step, when = _read_point(record["to"], tuple(When))
+    step, when = record["to"]
     producer, time = _read_point(record["from"]), _number(record, "time")
-    return TimedLink(producer, _read_literal(record), step, when, time)
+    return TimedLink(producer, _read_literal(record), step, When(when), time)

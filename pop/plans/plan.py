@@ -17,7 +17,7 @@ from pop.model.features import Feature
 from pop.model.formulas import Expression, Fluent, Number, is_variable
 from pop.model.task import Task
 from pop.plans.bindings import Bindings
-from pop.plans.names import StepRef, find_step, name_steps
+from pop.plans.names import Names, StepRef, find_step, name_steps
 from pop.plans.order import Order
 from pop.plans.parts import FINISH, START, Link, OpenCondition, Ordering, Shortfall, Step, Threat
 
@@ -55,7 +55,7 @@ class PartialPlan(Drawable):
         return {step.id: step for step in (*ends, *self.steps)}
 
     @cached_property
-    def _names(self) -> dict[int, str]:
+    def _names(self) -> Names:
         return name_steps(self.steps)
 
     def step(self, step: StepRef) -> Step:

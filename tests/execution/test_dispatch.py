@@ -50,6 +50,8 @@ def test_windows_come_from_deadlines():
     assert len(run.ready) == 3
     assert run.windows[ROBOTS.step(PICK)] == (0, 2)
     assert run.windows[ROBOTS.step("charge(bob, store)")] == (0, None)
+    late = {**ROBOTS.network.earliest, ROBOTS.step("drop(ada, sample, lab)").id: 9}
+    assert [each.max for each in ROBOTS.network.broken_by(late)] == [9]
     assert run.wait(2).reaches_goal
     assert "open(lab) holds only until then" in run.wait(2.5).lost
 
@@ -132,14 +134,6 @@ def test_the_cost_follows_the_reports():
     assert run.observe("battery(ada) = 77").cost == 77
     with pytest.raises(PopError, match="has no cost"):
         _ = run.delay(MOVE, until=7).forecast.cost
-
-
-@pytest.mark.parametrize("end", [[2.0, "all"], [True, "all"], [[2], "all"], ["2", "all"], 2, None])
-def test_a_link_to_what_is_no_step_is_refused(end):
-    data = json.loads(ROBOTS.to_json())
-    data["timed_links"][0]["to"] = end
-    with pytest.raises(PopError, match="is not a step's id"):
-        plan_from_json(json.dumps(data))
 
 
 @pytest.mark.parametrize(

@@ -49,17 +49,12 @@ class Timeline:
         spared = ~(self.makers[literal ^ 1] | initially[literal ^ 1])
         return (made + spared) ^ made ^ spared
 
-    def replace(self, old: Entry | None, new: Entry | None) -> None:
-        touched: set[int] = set()
-        if old:
-            del self.entries[old.slot]
-            self._take(old)
-            touched |= old.operator.touches
-        if new:
-            self.entries[new.slot] = new
-            self._put(new)
-            touched |= new.operator.touches
-        for literal in touched:
+    def replace(self, old: Entry, new: Entry) -> None:
+        del self.entries[old.slot]
+        self._take(old)
+        self.entries[new.slot] = new
+        self._put(new)
+        for literal in old.operator.touches | new.operator.touches:
             if self.needers[literal] and (slots := self.needers[literal] & ~self.true_at(literal)):
                 self.flaws[literal] = slots
             else:
