@@ -15,10 +15,10 @@ from pop.grounding.task import NUMERIC
 from pop.limits import Budget
 from pop.model.features import Feature
 from pop.model.task import Task
-from pop.plans import describe
 from pop.plans.names import StepRef
-from pop.plans.parts import Flaw, Link, OpenCondition, Repair, Shortfall, Threat
+from pop.plans.parts import Flaw, Link, Repair
 from pop.plans.plan import PartialPlan
+from pop.plans.wording import describe, flaw_text
 from pop.pocl.ground.setup import ground_space
 from pop.pocl.log import Log
 from pop.pocl.loop import refine_plans
@@ -32,7 +32,6 @@ T = TypeVar("T")
 
 _GROUND_FEATURES = (*NUMERIC, Feature.DERIVED)
 _LIFTED_FEATURES = (Feature.NUMBERS,)
-_KINDS = {OpenCondition: "open condition", Threat: "threat", Shortfall: "shortfall"}
 
 # A flaw's repairs are searched from in turns, within this much work in all.
 _HINT_TURN = 20_000
@@ -117,7 +116,7 @@ class Draft(Drawable):
 
     def mend(self, flaw_words: str, repair_words: str = "") -> Draft:
         """Apply the first repair with these words in it, of the first flaw with those in it."""
-        flaw = _first(self.flaws, flaw_words, "flaw", self._flaw_text)
+        flaw = _first(self.flaws, flaw_words, "flaw", partial(flaw_text, self.plan))
         repairs = self.repairs(flaw)
         return self.apply(_first(repairs, repair_words, "repair", lambda r: f"{r.kind}: {r}"))
 
@@ -148,9 +147,6 @@ class Draft(Drawable):
             }:
                 return min(costs, key=costs.__getitem__)
         return None
-
-    def _flaw_text(self, flaw: Flaw) -> str:
-        return f"{_KINDS[type(flaw)]}: {describe(self.plan, flaw)}"
 
     @cached_property
     def _known_children(self) -> dict[Flaw, list[tuple[Repair, object]]]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 from math import isinf
 
-from pop.model.formulas import Literal, Number, is_variable
+from pop.model.formulas import Number, is_variable
 from pop.model.numbers import number_text
-from pop.plans import describe
-from pop.plans.parts import Danger, Flaw, OpenCondition, Repair, RepairKind, Shortfall
+from pop.plans.parts import OpenCondition, Repair, RepairKind, Shortfall
 from pop.plans.plan import PartialPlan
+from pop.plans.wording import flaw_text as flaw_text  # noqa: PLC0414 - it belongs with these
 
 _NEGATION = re.compile(r'("[^"]*")|(?<![^\s(])~')  # a name may hold a tilde too
 _MOST_OBJECTS = 5
@@ -25,17 +25,6 @@ def rounded_text(number: Number | float) -> str:
     if isinstance(number, float) and isinf(number):
         return "∞" if number > 0 else "-∞"
     return number_text(round(Fraction(number), 3))
-
-
-def flaw_text(plan: PartialPlan, flaw: Flaw) -> str:
-    """A flaw's kind and what it is, such as "open condition: Finish needs on(a, b)"."""
-    if isinstance(flaw, OpenCondition):
-        kind = "open condition" if isinstance(flaw.condition, Literal) else "disjunction"
-    elif isinstance(flaw, Shortfall):
-        kind = "shortfall"
-    else:
-        kind = "possible threat" if flaw.danger is Danger.MAY_UNDO else "threat"
-    return f"{kind}: {describe(plan, flaw)}"
 
 
 def repair_text(repair: Repair) -> str:

@@ -71,9 +71,8 @@ class Clinic:
             mended = edit.apply(task)
             gain = _regularity(mended, find_laws(mended) if edit.action else laws) - base
             boldness = _boldness(edit, task)
-            if (
-                boldness > 1 and gain > 0 and not edit.action
-            ):  # giving the goal away gains only by mending a miscount
+            if boldness > 1 and gain > 0 and not edit.action:
+                # Giving the goal away gains only by mending a miscount.
                 gain = len(list(miscounts(task, laws))) - len(list(miscounts(mended, laws)))
                 boldness *= gain <= 0
             elif boldness == 4:
@@ -158,7 +157,7 @@ def _regularity(task: Task, laws: list[Law]) -> int:
 
 
 def _boldness(edit: Edit, task: Task) -> int:
-    """Among changes that are as regular, those that give the goal away come last."""
+    """Among changes that are as regular the boldest come last, from -1 for the surest to 4."""
     if edit.part is Part.INIT and edit.old is None and edit.new in conjuncts(task.goal):
         return 3
     if edit.part is Part.GOAL:
@@ -186,7 +185,7 @@ def problem_edits(task: Task) -> Iterator[Edit]:
     wanted += [
         Atom(name, ("?",) * arities[name]) for name in sorted(arities, key=arities.__getitem__)
     ]
-    absent = (atom for atom in chain(*(_filled(task, each) for each in wanted)))
+    absent = (atom for each in wanted for atom in _filled(task, each))
     for atom in dict.fromkeys(islice(absent, _MOST_ATOMS)):
         if atom not in task.initial_atoms:
             yield Edit(Part.INIT, new=Literal(atom))

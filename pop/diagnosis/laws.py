@@ -4,8 +4,9 @@ Sound models are full of such laws and a slip breaks one, so they tell what its 
 are found as invariants are (Helmert 2009), but count adds against deletes and prove nothing.
 """
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -36,14 +37,16 @@ class Law:
 
     places: frozenset[tuple[str, tuple[int, ...]]]  # a predicate, and the places of the key
 
+    @cached_property
+    def keyed(self) -> dict[str, tuple[int, ...]]:
+        return dict(self.places)
+
     def key(self, atom: Atom) -> Key | None:
-        for predicate, places in self.places:
-            if predicate == atom.predicate:
-                return tuple(atom.args[place] for place in places)
-        return None
+        places = self.keyed.get(atom.predicate)
+        return None if places is None else tuple([atom.args[place] for place in places])
 
     def counts(self, atoms: Iterable[Atom]) -> Counter[Key]:
-        return Counter(key for atom in atoms if (key := self.key(atom)) is not None)
+        return Counter([key for key in map(self.key, atoms) if key is not None])
 
     def patterns(self, task: Task, key: Key) -> list[Atom]:
         """The atoms that count for a key, with `?` where any object may stand."""
@@ -84,10 +87,15 @@ def needed(formula: Formula) -> list[Atom]:
 def find_laws(task: Task) -> list[Law]:
     """The laws that seem meant."""
     every = moves(task)
+    added = {atom.predicate for move in every for atom in move.adds}
+    changers: defaultdict[str, set[int]] = defaultdict(set)
+    for number, move in enumerate(every):
+        for atom in (*move.adds, *move.deletes):
+            changers[atom.predicate].add(number)
     waiting = deque(
         Law(frozenset([(name, tuple(p for p in range(len(parameters)) if p != free))]))
         for name, parameters in task.predicates.items()
-        if any(atom.predicate == name for move in every for atom in move.adds)
+        if name in added
         for free in (*range(len(parameters)), None)
     )
     seen: set[Law] = set()
@@ -96,16 +104,18 @@ def find_laws(task: Task) -> list[Law]:
         if (law := waiting.popleft()) in seen:
             continue
         seen.add(law)
-        for move in every:
+        concerned = [every[n] for n in sorted({n for name in law.keyed for n in changers[name]})]
+        for move in concerned:
             gained, lost = law.counts(move.adds), law.counts(move.deletes)
-            if gained != lost:
+            if gained.items() != lost.items():
                 surplus = gained - lost
                 key = next(iter(surplus or lost - gained))
                 waiting += _widened(law, key, move.deletes if surplus else move.adds)
                 break
         else:
-            found.append(law)
-    return [law for law in found if _seems_meant(law, every)]
+            if _seems_meant(law, concerned):
+                found.append(law)
+    return found
 
 
 def _seems_meant(law: Law, every: list[Move]) -> bool:
@@ -133,27 +143,31 @@ def covered(laws: Iterable[Law]) -> set[tuple[str, tuple[int, ...]]]:
 
 def miscounts(task: Task, laws: Iterable[Law]) -> Iterator[tuple[Law, Key, int]]:
     """The keys with no atom or several at the start, where one is the rule."""
+    every = moves(task)
     for law in laws:
         counts, size = law.counts(task.init), len(next(iter(law.places))[1])
         if size == 0 and not counts:
             yield law, (), 0
         elif size == 1:
-            numbers = {key: counts[key] for key in _subjects(task, law)}
+            numbers = {key: counts[key] for key in _subjects(task, law, every)}
             ones = sum(count == 1 for count in numbers.values())
             if 2 * ones >= len(numbers) - (len(numbers) == 1):
                 yield from ((law, key, count) for key, count in numbers.items() if count != 1)
 
 
-def _subjects(task: Task, law: Law) -> list[Key]:
+def _subjects(task: Task, law: Law, every: list[Move]) -> list[Key]:
     """The objects that some action could move under a law whose key is one object."""
     found: set[str] = set()
-    for move in moves(task):
-        types = {parameter.name: parameter.types for parameter in move.action.variables()}
+    columns: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
+    for fact in task.init:
+        for at, name in enumerate(fact.args):
+            columns[fact.predicate, at].add(name)
+    for move in every:
         for (term,) in law.counts(move.deletes):
-            static = [a for a in move.needs if a.predicate in task.static_predicates]
+            types = {parameter.name: parameter.types for parameter in move.action.variables()}
             names = set(task.objects_of(types[term])) if term in types else {term}
-            for atom in (each for each in static if term in each.args):
-                at = atom.args.index(term)
-                names &= {fact.args[at] for fact in task.init if fact.predicate == atom.predicate}
+            for atom in move.needs:
+                if term in atom.args and atom.predicate in task.static_predicates:
+                    names &= columns[atom.predicate, atom.args.index(term)]
             found |= names
     return [(name,) for name in task.objects if name in found]

@@ -64,9 +64,10 @@ def quick_advice(task: Task, budget: Budget) -> str:
 def _signs(task: Task, budget: Budget) -> list[Finding]:
     laws = find_laws(task)
     found = chain(
-        signs.forgotten_literals(task, laws),
+        signs.forgotten_deletes(task, laws, budget),
+        signs.forgotten_preconditions(task, laws),
         signs.reversed_moves(task),
-        signs.swapped_arguments(task, laws),
+        signs.swapped_arguments(task, laws, budget),
         signs.miscounted(task, laws),
         signs.never_running(task, budget),
         signs.idle_names(task),

@@ -1,7 +1,7 @@
 """The signs of a slip that show in a model whether or not it has a plan."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import islice, product
 
 from pop.diagnosis.edits import Edit, Part, plain_literals, swaps
 from pop.diagnosis.findings import Finding, Slip, Spot
@@ -25,23 +25,40 @@ from pop.model.formulas import (
 )
 from pop.model.task import Task
 
+_MOST_EFFECTS = 20_000  # in all the changed domains whose laws are sought for one kind of sign
 _MOST_REVIVALS = 12  # dead actions to try it for, since each try grounds the task
 
 
-def forgotten_literals(task: Task, laws: list[Law]) -> Iterator[Finding]:
-    """Deletes and preconditions without which an action multiplies what it should move."""
+def forgotten_deletes(task: Task, laws: list[Law], budget: Budget) -> Iterator[Finding]:
+    """Deletes without which an action multiplies what it should move."""
+    every = moves(task)
+    used_up = {atom.predicate for move in every for atom in move.deletes if atom in move.needs}
+    # The two must be stages of a round, and not a mark left for good or a fixed fact.
+    suspects = (
+        (move._replace(adds=stages), atom)
+        for move in every
+        for atom in (() if move.conditional else move.needs)
+        if atom not in move.deletes and atom.predicate not in task.static_predicates
+        if (stages := tuple(a for a in move.adds if a.predicate in {atom.predicate, *used_up}))
+    )
+    for move, atom in islice(suspects, _trials(task)):
+        budget.check()
+        if found := _forgotten_delete(task, laws, move, atom):
+            yield found
+
+
+def _trials(task: Task) -> int:
+    """For how many changes the laws may be sought anew. Only a ground domain has more to try."""
+    return _MOST_EFFECTS // max(sum(len(action.effects) for action in task.actions), 1)
+
+
+def forgotten_preconditions(task: Task, laws: list[Law]) -> Iterator[Finding]:
+    """Preconditions without which an action makes something from nothing."""
+    laws = [law for law in laws if _is_single(task, law) and not _is_switch(task, law)]
     for move in moves(task):
         name = move.action.name
-        for atom in () if move.conditional else move.needs:
-            if atom not in move.deletes and (found := _forgotten_delete(task, laws, move, atom)):
-                yield found
         for atom in () if move.conditional else move.deletes:
-            rivals = [
-                a
-                for law in laws
-                for a in _rivals(law, move, atom)
-                if _is_single(task, law) and not _is_switch(task, law)
-            ]
+            rivals = [add for law in laws for add in _rivals(law, move, atom)]
             if rivals and Literal(atom) not in leaves(move.action.precondition):
                 edit = Edit(Part.PRECONDITION, new=Literal(atom), action=name)
                 message = (
@@ -70,9 +87,11 @@ def reversed_moves(task: Task) -> Iterator[Finding]:
                 yield Finding(Slip.SWAPPED_ARGUMENTS, message, spot, (fix,))
 
 
-def swapped_arguments(task: Task, laws: list[Law]) -> Iterator[Finding]:
+def swapped_arguments(task: Task, laws: list[Law], budget: Budget) -> Iterator[Finding]:
     """Literals that keep a law, or match what their action deletes, only if turned round."""
+    trials = _trials(task)
     for action in task.actions:
+        budget.check()
         # Either of two literals may be turned to suit the other, and a delete is the likelier slip.
         literals = sorted(plain_literals(action), key=lambda pair: pair[1].positive)
         for part, old in literals:
@@ -85,6 +104,8 @@ def swapped_arguments(task: Task, laws: list[Law]) -> Iterator[Finding]:
                     slip &= (Part.EFFECT, old.negated()) not in literals
                     slip &= any(law.key(old.atom) is not None for law in laws)
                     why = f"needs {old}, but deletes {new}"
+                elif (trials := trials - 1) < 0:
+                    continue
                 else:
                     better = find_laws(edit.apply(task))
                     slip = covered(better) > covered(laws)
@@ -100,10 +121,10 @@ def swapped_arguments(task: Task, laws: list[Law]) -> Iterator[Finding]:
 def _forgotten_delete(task: Task, laws: list[Law], move: Move, atom: Atom) -> Finding | None:
     edit = Edit(Part.EFFECT, new=Literal(atom, False), action=move.action.name)
     before = covered(laws)
-    better = find_laws(edit.apply(task)) if move.adds else laws
+    better = find_laws(edit.apply(task))
     for law in better if covered(better) > before else ():
         gains = any(predicate == atom.predicate for predicate, _ in law.places - before)
-        rivals = [each for each in _rivals(law, move, atom) if _moves_on(task, each, atom)]
+        rivals = _rivals(law, move, atom)
         if gains and rivals and _is_single(task, law):
             message = (
                 f"{move.action.name} adds {rivals[0]} and leaves {atom} true, so both hold at "
@@ -112,13 +133,6 @@ def _forgotten_delete(task: Task, laws: list[Law], move: Move, atom: Atom) -> Fi
             spot = Spot(Part.EFFECT, move.action.name)
             return Finding(Slip.FORGOTTEN_DELETE, message, spot, ((edit,),))
     return None
-
-
-def _moves_on(task: Task, rival: Atom, atom: Atom) -> bool:
-    """Whether the two are stages of a round, and not a mark left for good or a fixed fact."""
-    used_up = {a.predicate for move in moves(task) for a in move.deletes if a in move.needs}
-    changing = atom.predicate not in task.static_predicates
-    return changing and rival.predicate in {atom.predicate, *used_up}
 
 
 def _rivals(law: Law, move: Move, atom: Atom) -> list[Atom]:
@@ -143,19 +157,19 @@ def miscounted(task: Task, laws: list[Law]) -> Iterator[Finding]:
         if count:
             atoms = [atom for atom in task.init if law.key(atom) == key]
             message = (
-                f"the initial state has {listed(atoms, 'and')}, though the actions treat them as "
+                f"the initial state has {_listed(atoms)}, though the actions treat them as "
                 "alternatives"
             )
             fixes = tuple((Edit(Part.INIT, old=Literal(atom)),) for atom in atoms)
             spot = Spot(Part.INIT, words=(atoms[-1].predicate, *atoms[-1].args))
             yield Finding(Slip.TWO_PLACES, message, spot, fixes)
         else:
-            yield Finding(Slip.NO_PLACE, nowhere(task, law, key), Spot(Part.INIT))
+            yield Finding(Slip.NO_PLACE, _nowhere(task, law, key), Spot(Part.INIT))
 
 
-def nowhere(task: Task, law: Law, key: Key) -> str:
+def _nowhere(task: Task, law: Law, key: Key) -> str:
     patterns = law.patterns(task, key)
-    none = f"no {patterns[0]}" if len(patterns) == 1 else f"none of {listed(patterns, 'and')}"
+    none = f"no {patterns[0]}" if len(patterns) == 1 else f"none of {_listed(patterns)}"
     return f"the initial state has {none}, and actions only turn one such fact into another"
 
 
@@ -245,6 +259,6 @@ def idle_names(task: Task) -> Iterator[Finding]:
             yield Finding(Slip.UNUSED_PARAMETER, f"{action.name} never uses {name}", spot)
 
 
-def listed(items: "list[Atom] | list[str]", conjunction: str) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
+def _listed(atoms: list[Atom]) -> str:
+    *others, last = map(str, atoms)
+    return f"{', '.join(others)} and {last}" if others else last

@@ -167,8 +167,7 @@ def _count_found(pattern: str | None, folder: Path) -> int | None:
 
 def _measures(plan: PartialPlan, cost: Number) -> Fields:
     if plan.network is None:
-        # Unordered blocks still run one at a time, so they count in a row.
-        makespan: Number = len(plan.without_blocks().analyze().critical_path)
+        makespan: Number = len(plan.analyze().critical_path)
         text = write_plan(plan.calls(), task=plan.task)
     else:
         makespan, text = plan.network.makespan, write_timed_plan(plan.schedule(), task=plan.task)

@@ -203,6 +203,7 @@ def test_firefox_repairs_a_flaw(address, tmp_path):
     client = pytest.importorskip("websockets.sync.client")
     if not (firefox := which("firefox-esr") or which("firefox")):
         pytest.skip("needs Firefox")
+    (tmp_path / "user.js").write_text('user_pref("network.dns.disabled", true);')  # stay local
     words = [firefox, "--headless", "--profile", tmp_path, "--remote-debugging-port", "0"]
     script = """(async () => {
       const find = async (selector) => {

@@ -27,23 +27,24 @@ def paint_levels(
         words = (word for reading in readings for word in reading.step.replace("(", " (").split())
         wanted = max(_NAMED, *(text_width(word, 10) * 1.6 for word in words))
         pitch = min(_WIDEST, wanted, (width - _AXIS) / len(readings))
-        if x + _AXIS + pitch * len(readings) > width + 1:
+        title = f"{name} before each step"
+        length = max(_AXIS + pitch * len(readings), text_width(title, style.ROW_SIZE, bold=True))
+        if x + length > width + 1:
             x, top = 0, bottom
-        groups += (group.moved(x, top + 30) for group in _chart(name, readings, pitch))
+        groups += (group.moved(x, top + 30) for group in _chart(title, readings, pitch))
         bottom = max(bottom, top + CHART_HEIGHT - 12 * _NAME_LINES * (pitch < _NAMED))
-        x += _AXIS + pitch * len(readings) + 30
+        x += length + 30
     return groups, bottom
 
 
-def _chart(name: str, readings: Sequence[Reading], pitch: float) -> Iterator[Group]:
+def _chart(title: str, readings: Sequence[Reading], pitch: float) -> Iterator[Group]:
     values = [0, *(v for reading in readings for v in (reading.low, reading.high, *reading.needs))]
     low, high = min(values), max(values)
 
     def y(value: float) -> float:
         return 20 + _HEIGHT * (high - value) / (high - low or 1)
 
-    title = Text(0, 0, f"{name} before each step", style.ROW_SIZE, bold=True)
-    axis: list[Shape] = [title]
+    axis: list[Shape] = [Text(0, 0, title, style.ROW_SIZE, bold=True)]
     for value in dict.fromkeys((low, high, 0 if min(-low, high) > (high - low) / 5 else low)):
         axis.append(
             line((_AXIS, y(value)), (_AXIS + pitch * len(readings), y(value)), Pen(style.RULE))

@@ -58,7 +58,7 @@ def searched(way: Sequence[Node], most: int | None = None) -> Iterator[Frame]:
         room = min(room, len(equals))
         kept += (equals[k * len(equals) // room] for k in range(room))
     kept.sort()
-    yield Frame(way[0].plan, None, _opening(way[0].plan), way[0].flaws, node=way[0])
+    yield Frame(way[0].plan, None, opening_of(way[0].plan), way[0].flaws, node=way[0])
     for last, index in pairwise(kept):
         node, caption = way[index], caption_of(way[index], way[index - 1])
         if index > last + 1:
@@ -82,7 +82,7 @@ def by_hand(drafts: Sequence[Draft]) -> Iterator[Frame]:
             line.append(draft)
             draft = draft.parent
         for draft in reversed(line):
-            parent, caption = draft.parent, _opening(draft.plan)
+            parent, caption = draft.parent, opening_of(draft.plan)
             if parent and draft.last:
                 caption = _mending(parent.plan, draft.last)
                 if numbers[id(parent)] != len(numbers) - 1:
@@ -171,7 +171,7 @@ def _guards(part: PartialPlan, whole: PartialPlan) -> Iterator[Ordering]:
             yield Ordering(link.consumer, step, Reason.PROMOTION, link)
 
 
-def _opening(plan: PartialPlan) -> str:
+def opening_of(plan: PartialPlan) -> str:
     return "the plan as given" if plan.steps else _EMPTY
 
 

@@ -8,7 +8,7 @@ from pop.plans.plan import PartialPlan
 from pop.search.events import DeadEnd, Event, Generated, Note, Solved, StopListening, Visited
 
 from ..wording import flaw_text, new_bindings, repair_text
-from .derivation import caption_of
+from .derivation import caption_of, opening_of
 from .recording import Node, Recording
 
 _MOST_CHOICES = 8
@@ -26,8 +26,7 @@ def origin(node: Node) -> str:
     """Why a plan that no repair made is there."""
     if node.parent is not None:
         return node.note
-    plan = "the plan as given" if node.plan.steps else "only Start and Finish"
-    return plan + f" ({node.note})" * bool(node.note)
+    return opening_of(node.plan) + f" ({node.note})" * bool(node.note)
 
 
 class Narrator:
