@@ -140,6 +140,35 @@ def test_a_goal_that_was_missed_is_taken_up_first(lifted):
     assert verify(result.plan)
 
 
+@both_spaces
+def test_the_first_plan_puts_a_later_goals_steps_among_the_earlier_ones(lifted):
+    """The road is one-way, so `q` must be loaded before the drive that `p` has called for."""
+    task = Task(
+        [*DELIVERY.actions, Action("pack(?p)", pre="loose(?p)", eff="lies(?p, x)")],
+        "at(van, x), lies(p, x), loose(q), road(x, y)",
+        DELIVERY.goal,
+    )
+    events = []
+    result = solve(task, "pocl", lifted=lifted, first=True, listener=events.append)
+    notes = [event.note for event in derivation(events)]
+    assert any("among the earlier steps" in note for note in notes)
+    assert not any(note.startswith("retract") for note in notes)
+    assert (len(result.plan.steps), verify(result.plan).valid) == (6, True)
+
+
+@both_spaces
+def test_retraction_takes_more_steps_if_they_cost_less(lifted):
+    hops = [Action(f"hop{n}", pre=f"at{n}", eff=f"~at{n}, at{n + 1}") for n in range(6)]
+    task = Task([*hops, Action("fly", pre="at0", eff="~at0, at6", cost=50)], "at0", "at6")
+    assert solve(task, "pocl", lifted=lifted, improve=["fly"]).plan.cost == 6
+
+
+def test_retraction_adds_steps_that_pay():
+    sell = Action("sell", pre="stock >= 1", eff="stock -= 1, cash += 3")
+    task = Task([sell], "stock = 5, cash = 0", "cash >= 0", metric="maximize cash")
+    assert solve(task, "pocl").plan.cost == 15
+
+
 @pytest.mark.parametrize("option", [{"agenda": False}, {"flaws": "LCFR"}])
 def test_an_objective_needs_the_agenda(option):
     with pytest.raises(PopError, match="'objective' needs the agenda"):

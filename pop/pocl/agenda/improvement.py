@@ -8,7 +8,7 @@ from pop.bitset import mask_of, members
 from pop.flexibility.footprints import ordered_pairs, shuffled
 from pop.plans.parts import FINISH
 from pop.plans.plan import PartialPlan
-from pop.pocl.agenda.rounds import P, Point, Rounds, Taste, Workshop, listed
+from pop.pocl.agenda.rounds import MOST_UNSETTLED, P, Point, Rounds, Taste, Workshop, listed
 from pop.pocl.agenda.search import Agenda
 from pop.pocl.log import Log
 from pop.pocl.outcome import ENGINE
@@ -21,7 +21,6 @@ NAME = "retraction"
 _Attempt: TypeAlias = Generator[int, None, Point[P] | None]
 
 _MOST_GONE = 14  # steps at once
-_MOST_UNSETTLED = 60  # steps among which those for a goal are put back
 _SIDEWAYS = 0.4  # the chance of going on from a plan that only ties by the objective
 _BONUS = 3  # times its share, that a way to retract gets more after a gain
 
@@ -45,7 +44,7 @@ class Improvement(Generic[P]):
             node = milestone.linked(0)
             log = Log(shop.space, self._run, node, "the plan to improve")
             yield from self.take(
-                Rounds(shop.goals, log, shop.random),
+                Rounds(shop, log),
                 Point(milestone, node),
                 leader.strategy,
                 leader.engine,
@@ -110,7 +109,6 @@ class Improvement(Generic[P]):
             (self._goals_among, 0.5),
             (self._rivals, 1.5),
             (self._linked, 0.5),
-            (self._window, 0.5),
             *[(self._windfall, 6)] * self._shop.steps_pay,
         ]
 
@@ -148,7 +146,7 @@ class Improvement(Generic[P]):
         start = yield from self._without_goals(2)
         if start is None:
             return None
-        first = self._random.randrange(2, max(3, start.milestone.size + 2 - _MOST_UNSETTLED))
+        first = self._random.randrange(2, max(3, start.milestone.size + 2 - MOST_UNSETTLED))
         return (yield from self._refill(start, (), first))
 
     def _rivals(self) -> _Attempt[P]:
@@ -173,12 +171,6 @@ class Improvement(Generic[P]):
             gone.append(random.choice(neighbours.get(step, [step])))
         return self._refill(self._point, sorted(set(gone)), max(2, min(gone) - 8))
 
-    def _window(self) -> _Attempt[P]:
-        """Steps that follow each other."""
-        first = self._any_step()
-        end = min(first + self._how_many(), self._point.milestone.size + 2)
-        return self._refill(self._point, range(first, end), first)
-
     def _windfall(self) -> _Attempt[P]:
         """None, or some last ones, to make room for a step that pays."""
         size, random = self._point.milestone.size, self._random
@@ -195,9 +187,9 @@ class Improvement(Generic[P]):
 
     def _without_goals(self, most: int) -> _Attempt[P]:
         milestone, random = self._point.milestone, self._random
-        goals = members(self._rounds.goals.goals)
+        goals = members(self._shop.goals.goals)
         dropped = mask_of(random.sample(goals, min(len(goals), random.randint(1, most))))
-        needed = yield from milestone.needed(self._rounds.goals.goals & ~dropped)
+        needed = yield from milestone.needed(self._shop.goals.goals & ~dropped)
         if len(needed) == milestone.size:
             return None
         return self._rounds.retract(self._point, needed, "which the other goals do not need")

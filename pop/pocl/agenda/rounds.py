@@ -24,6 +24,8 @@ from pop.pocl.threats import Link
 from pop.search.best import Call, Candidate
 from pop.search.run import within
 
+MOST_UNSETTLED = 60  # steps among which a round puts new ones
+
 Target: TypeAlias = Any  # a literal to aim for, in the space's own form
 
 
@@ -46,6 +48,13 @@ class Round(NamedTuple, Generic[P]):
     strategy: Strategy[P, Any]
     allowance: int  # of work
     setup: int = 0  # the work of making it, beside what any round takes
+
+
+class Bound(NamedTuple):
+    """A cost that a round must stay within, or if it is `strict` below."""
+
+    cost: Number
+    strict: bool
 
 
 class Taste(NamedTuple):
@@ -128,6 +137,9 @@ class Milestone(Protocol[P]):
         Only the steps before `first` are settled, so new ones may go among the others.
         """
 
+    def insert(self, goal: int, first: int) -> Round[P] | None:
+        """A round for one goal, whose steps may go among those from `first` on."""
+
     def solution(self) -> P | None:
         """The plan with all its links, unless something that states do not show rules it out."""
 
@@ -167,9 +179,8 @@ class Point(Generic[P]):
 class Rounds(Generic[P]):
     """What the rounds on one plan share."""
 
-    goals: GoalOrder
+    shop: Workshop[P]
     log: Log[P, Any, Any]
-    random: Random
 
     def play(
         self, start: Point[P], round_: Round[P] | None, note: Callable[[], str]
@@ -204,7 +215,7 @@ class Rounds(Generic[P]):
             return None
         if new.size == old.size or not self.log.run.listener:
             return Point(new, start.shown)
-        node = new.linked(self.goals.kept(new.true))
+        node = new.linked(self.shop.goals.kept(new.true))
         gone = sorted(set(range(2, old.size + 2)).difference(sequence))
         self.log.revised(start.shown, node, f"retract {listed(old, gone)}, {why}")
         return Point(new, node)

@@ -12,7 +12,7 @@ from typing import Generic
 from attrs import define
 
 from pop.bitset import mask_of, members
-from pop.pocl.agenda.rounds import Outlook, P, Point, Rounds, Target, Taste
+from pop.pocl.agenda.rounds import MOST_UNSETTLED, Outlook, P, Point, Rounds, Target, Taste
 
 NAME = "agenda"
 
@@ -52,7 +52,7 @@ class Agenda(Generic[P]):
         blur: float = 0.01,
         tabu: Sequence[int] = (),
     ) -> None:
-        self._rounds, self._goals, self._random = rounds, rounds.goals, rounds.random
+        self._rounds, self._goals, self._random = rounds, rounds.shop.goals, rounds.shop.random
         self._taste, self._interleaved, self._least_blur = taste, interleaved, blur
         self._points = [start]  # the plan as it was after each goal
         self._given = list(tabu)
@@ -115,8 +115,7 @@ class Agenda(Generic[P]):
             free = milestone.outlook(0, (), self._taste)
             yield free.work
         if free.cost(None) == inf:
-            self._urgency.update([goal for goal in due if free.cost(goal) == inf][:1])
-            return None
+            return (yield from self._missed(start, [g for g in due if free.cost(g) == inf][:1]))
         at_once = len(due) > 1 and outlook is free and self._is_interleaved()
         if at_once and (point := (yield from self._pursue(start, due, held, tabu, outlook, 2))):
             return point
@@ -131,8 +130,17 @@ class Agenda(Generic[P]):
             held, tabu, outlook = 0, [], free
         patience = _PATIENCE * (1 + min(self._setbacks, 10) * self._random.random() ** 2)
         point = yield from self._pursue(start, aim, held, tabu, outlook, patience)
-        self._urgency.update(aim if point is None else ())
-        return point
+        return point or (yield from self._missed(start, aim))
+
+    def _missed(self, start: Point[P], aim: Sequence[int]) -> Generator[int, None, Point[P] | None]:
+        """A goal that cannot follow the plan's steps may yet be reached among them."""
+        self._urgency.update(aim)
+        milestone = start.milestone
+        if not (aim and milestone.size):
+            return None
+        round_ = milestone.insert(aim[0], max(2, milestone.size + 2 - MOST_UNSETTLED))
+        note = "take up a goal that was missed, among the earlier steps"
+        return (yield from self._rounds.play(start, round_, lambda: note))
 
     def _pursue(
         self,

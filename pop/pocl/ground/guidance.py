@@ -13,26 +13,41 @@ from pop.search.frontier import Rank
 def reuse_ranking(
     space: GroundSpace, weight: float, unit: int = 1
 ) -> Callable[[GroundNode], Rank | None]:
-    """Steps so far plus the weighted additive heuristic, where a usable producer is free.
+    """Steps so far plus the weighted estimate. A step costs `unit` in the space's estimates."""
+    remaining = reuse_estimate(space, unit)
+
+    def rank(node: GroundNode) -> Rank | None:
+        steps, effort = remaining(node)
+        # Sound: where no new step gives a fact, Start is its one producer.
+        return None if steps == inf else (len(node.needs) + weight * steps, effort)
+
+    return rank
+
+
+def reuse_estimate(
+    space: GroundSpace, unit: int, share: bool = False
+) -> Callable[[GroundNode], tuple[float, float]]:
+    """Steps and effort by the additive heuristic, where a usable producer is free.
 
     With token counting, a producer is free for only one of the consumers that destroy its fact.
-    A step costs `unit` in the space's estimates.
+    The other consumers of a fact may `share` a new one.
     """
     producers, renewal, tokens = space.producers, space.estimates.renewal, space.inference.tokens
 
-    def rank(node: GroundNode) -> Rank | None:
+    def remaining(node: GroundNode) -> tuple[float, float]:
         cost = effort = 0.0
         claimed: dict[int, int] = {}
-        profiles = node.steps.profiles
+        profiles, counted = node.steps.profiles, set()
         for fact, step in node.open:
-            usable = producers(node, fact, step)
-            if usable and tokens and fact in profiles[step].destroys:
+            usable, destroys = producers(node, fact, step), fact in profiles[step].destroys
+            if usable and tokens and destroys:
                 taken = claimed.get(fact, 0)
                 usable &= ~taken
                 claimed[fact] = taken | usable & -usable
             if usable:
                 effort += 1
-            else:
+            elif destroys or not (share and fact in counted):
+                counted.add(fact)
                 steps, conditions = renewal[fact]
                 cost += steps
                 effort += conditions
@@ -42,11 +57,9 @@ def reuse_ranking(
         for flaw in node.further:
             cost += unit * flaw.estimate(node)
             effort += 1
-        if cost == inf:  # sound: where no new step gives a fact, Start is its one producer
-            return None
-        return len(profiles) + weight * cost / unit, effort
+        return cost / unit, effort
 
-    return rank
+    return remaining
 
 
 def _condition_cost(space: GroundSpace, node: GroundNode, condition: Condition, step: int) -> float:
@@ -116,25 +129,15 @@ def shortfall_strategies(space: GroundSpace, unit: int = 1) -> list[Strategy[Gro
     ]
 
 
-def fewest_repairs(space: GroundSpace) -> Selection:
-    """The open condition with the fewest repairs, as in LCFR."""
-    return _threats_first(lambda node: _most_constrained(space, node))
-
-
 def unsupplied_first(space: GroundSpace) -> Selection:
     """The dearest open condition that needs a new step, or else the one with the fewest repairs."""
-    renewal, producers = space.estimates.renewal, space.producers
+    renewal, ways, producers = space.estimates.renewal, space.estimates.ways, space.producers
 
     def dearest(node: GroundNode) -> Open:
         if lacking := [flaw for flaw in node.open if not producers(node, *flaw)]:
             return max(reversed(lacking), key=lambda flaw: renewal[flaw.fact][0])
-        return _most_constrained(space, node)
+        return min(
+            reversed(node.open), key=lambda o: len(ways[o.fact]) + producers(node, *o).bit_count()
+        )
 
     return _threats_first(dearest)
-
-
-def _most_constrained(space: GroundSpace, node: GroundNode) -> Open:
-    ways, producers = space.estimates.ways, space.producers
-    return min(
-        reversed(node.open), key=lambda o: len(ways[o.fact]) + producers(node, *o).bit_count()
-    )

@@ -113,11 +113,8 @@ def _ordered(space: GroundSpace, node: GroundNode) -> GroundNode:
     return node._replace(order=order, protections=protections)
 
 
-def settled(node: GroundNode, first: int, guarded: int, taken_up: bool = False) -> GroundNode:
-    """The plan with the steps before `first` settled. No new step will undo a `guarded` goal.
-
-    If the goals that wait are all `taken_up`, none is left aside.
-    """
+def settled(node: GroundNode, first: int, guarded: int) -> GroundNode:
+    """The plan with the steps before `first` settled. No new step will undo a `guarded` goal."""
     aside: list[Link] = []
     links: list[Link] = []
     spent: dict[int, int] = {}
@@ -136,5 +133,5 @@ def settled(node: GroundNode, first: int, guarded: int, taken_up: bool = False) 
         order=node.order.settling(first),
         links=tuple(links),
         spent=spent,
-        aside=Aside(aside, () if taken_up else node.aside.conditions),
+        aside=Aside(aside, node.aside.conditions),
     )

@@ -9,9 +9,10 @@ from statistics import median_low
 from typing import NamedTuple
 
 from pop.bitset import mask_of, members
+from pop.grounding.task import Condition
 from pop.model.formulas import Number
-from pop.plans.parts import FINISH, START
-from pop.pocl.agenda.rounds import Round, Taste
+from pop.plans.parts import START
+from pop.pocl.agenda.rounds import Bound, Round, Taste
 from pop.pocl.ground import round_guidance
 from pop.pocl.ground.estimates import Estimates, Rules
 from pop.pocl.ground.goals import GroundGoals
@@ -27,6 +28,7 @@ from pop.search.paths import Paths, holds
 from pop.search.run import Run
 
 _REFILL_WORK = 10_000
+_MOST_INSERTED = 30  # steps
 _MOST_WEIGHT = 1000 * UNIT
 
 
@@ -199,29 +201,42 @@ class GroundMilestone:
     def refill(
         self, gone: Sequence[int], first: int, old: GroundMilestone, taste: Taste
     ) -> Round[GroundNode] | None:
-        shop, random, end = self.shop, self.shop.random, self.size + 2
-        whole = shop.space
-        node = self.linked(self.true)
+        random = self.shop.random
+        tabu = self.avoidable(random.choice(gone)) if gone and random.random() < 0.3 else ()
+        strict = not tabu and random.random() < 0.3  # or else the same steps would come back
+        goal = Condition() if self.is_done else self.shop.space.ground.goal
+        return self._among(gone, first, goal, Bound(old.steps.cost, strict), tabu, taste)
+
+    def insert(self, goal: int, first: int) -> Round[GroundNode] | None:
+        bound = Bound(self.steps.cost + _MOST_INSERTED * self.shop.typical_cost, strict=False)
+        return self._among((), first, Condition((goal,)), bound, (), Taste(thrift=True))
+
+    def _among(
+        self,
+        gone: Sequence[int],
+        first: int,
+        goal: Condition,
+        bound: Bound,
+        tabu: Sequence[int],
+        taste: Taste,
+    ) -> Round[GroundNode] | None:
+        shop, end = self.shop, self.size + 2
+        whole, node = shop.space, self.linked(self.true)
         if gone:
             node = retracted(whole, node, [step for step in range(2, end) if step not in gone])
         state = self.states[first - 2]
         facts = state & whole.moves.fact_mask
-        if random.random() < 0.4:  # estimate as if all that the later steps give held too
-            for step in range(first, gone[-1] if gone and self.is_done else end):
+        if shop.random.random() < 0.4:  # estimate as if all that the later steps give held too
+            for step in range(first, gone[-1] if gone else end):
                 if step not in gone:
                     facts |= mask_of(self.steps.profiles[step].gives)
-        tabu = self.avoidable(random.choice(gone)) if gone and random.random() < 0.3 else ()
         estimates = Estimates(shop.rules(taste.thrift), facts, tabu)
         space = whole.after(self.supply(first).givers, state, estimates)
-        plan = space.refinement(settled(node, first, guarded=0, taken_up=True))
-        if not self.is_done:
-            plan.require(whole.ground.goal, FINISH)
-        root = space.finished(plan)
+        root = space.taking_up(settled(node, first, guarded=0), goal)
         if root is None:
             return None
-        strict = not tabu and random.random() < 0.3  # or else the same steps would come back
-        bound, typical, work = old.steps.cost, shop.typical_cost, estimates.rules.work
-        strategy = round_guidance.refilling(space, root, bound, strict, typical, random)
+        strategy = round_guidance.refilling(space, root, bound, shop.typical_cost, shop.random)
+        work = estimates.rules.work
         return Round(space, root, strategy, _REFILL_WORK + 2 * work, work + 25 * self.size)
 
     def solution(self) -> GroundNode | None:

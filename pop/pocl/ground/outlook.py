@@ -106,11 +106,8 @@ class GroundOutlook:
         return Round(space, root, round_guidance.direct(space, root), allowance)
 
     def _root_for(self, target: int | None, start: GroundNode) -> GroundNode | None:
-        plan = self._space.refinement(start)
-        plan.require(self._space.ground.goal if target is None else Condition((target,)), FINISH)
-        waiting = [each for each in plan.aside.conditions if each != (target, FINISH)]
-        plan.aside = plan.aside._replace(conditions=() if target is None else waiting)
-        return self._space.finished(plan)
+        goal = self._space.ground.goal if target is None else Condition((target,))
+        return self._space.taking_up(start, goal)
 
     @cached_property
     def _root(self) -> GroundNode:

@@ -5,6 +5,7 @@ from random import Random
 from typing import TypeAlias
 
 from pop.model.formulas import Number
+from pop.pocl.agenda.rounds import Bound
 from pop.pocl.ground import guidance
 from pop.pocl.ground.node import Flaw, GroundNode, Open, Repair
 from pop.pocl.ground.space import GroundSpace
@@ -15,7 +16,7 @@ GroundStrategy: TypeAlias = Strategy[GroundNode, Flaw]
 
 UNIT = 16  # what a step costs in the estimates of a round, which leaves room for breaking ties
 
-_SELECTIONS = (guidance.newest_step, guidance.fewest_repairs, *[guidance.unsupplied_first] * 2)
+_SELECTIONS = (guidance.newest_step, guidance.unsupplied_first, guidance.unsupplied_first)
 
 
 def direct(space: GroundSpace, root: GroundNode) -> GroundStrategy:
@@ -36,49 +37,27 @@ def thorough(space: GroundSpace, root: GroundNode, random: Random) -> GroundStra
 
 
 def refilling(
-    space: GroundSpace,
-    root: GroundNode,
-    bound: Number,
-    strict: bool,
-    typical: Number,
-    random: Random,
+    space: GroundSpace, root: GroundNode, bound: Bound, typical: Number, random: Random
 ) -> GroundStrategy:
-    """For the gaps that retraction leaves, at a cost within the bound, or if `strict` below it."""
-    producers, renewal, weight = space.producers, space.estimates.renewal, random.choice((1, 2, 2))
+    """For new steps among old ones, such as in the gaps that retraction leaves."""
+    remaining, weight = guidance.reuse_estimate(space, UNIT, share=True), random.choice((1, 2, 2))
 
     def rank(node: GroundNode) -> Rank | None:
-        cost = effort = 0.0
-        claimed: dict[int, int] = {}
-        counted, profiles = set(), node.steps.profiles
-        for fact, step in node.open:
-            usable, destroys = producers(node, fact, step), fact in profiles[step].destroys
-            if usable and destroys:
-                taken = claimed.get(fact, 0)
-                usable &= ~taken
-                claimed[fact] = taken | usable & -usable
-            if usable:
-                effort += 1
-            elif destroys or fact not in counted:
-                counted.add(fact)
-                cost += renewal[fact][0]
-                effort += renewal[fact][1]
-        cost += sum([UNIT * flaw.estimate(node) for flaw in node.further])
-        left = bound - node.steps.cost
+        left, strict = bound.cost - node.steps.cost, bound.strict
         if left < 0 or (strict and not left):
             return None
         room = float(min(left, typical * 10**6) / typical)  # in typical steps
-        steps = cost / UNIT
+        steps, effort = remaining(node)
         to_spare = strict and typical == 1 and steps > 0  # a whole step, to end below the bound
         if steps > 1.3 * (room - to_spare) + 0.5:  # the estimate may be too high
             return None
-        effort += len(node.choices) + random.random()
-        return weight * steps - room + len(profiles) / 8, effort
+        return weight * steps - room + len(node.needs) / 8, effort + random.random()
 
-    select = _threats_last(space, random.choice(("dearest", "scarcest", "scarcest")))
+    select = _threats_last(space, dearest=random.random() < 0.3)
     return Strategy("", select, rank, batch=2, work=_work(root) + 15, effort=space.effort)
 
 
-def _threats_last(space: GroundSpace, first: str) -> Callable[[GroundNode], Flaw]:
+def _threats_last(space: GroundSpace, dearest: bool) -> Callable[[GroundNode], Flaw]:
     """Among many steps, a new one threatens many links until its own links have placed it."""
     producers, renewal, ways = space.producers, space.estimates.renewal, space.estimates.ways
 
@@ -89,7 +68,7 @@ def _threats_last(space: GroundSpace, first: str) -> Callable[[GroundNode], Flaw
         lacking = [flaw for flaw, count in counts.items() if not count]
         if not lacking:
             return min(counts, key=counts.__getitem__)
-        if first == "dearest":
+        if dearest:
             return max(lacking, key=lambda flaw: renewal[flaw.fact][0])
         return min(lacking, key=lambda flaw: len(ways[flaw.fact]))
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from pop.bitset import members
-from pop.grounding.task import GroundTask, Unreachable
+from pop.grounding.task import Condition, GroundTask, Unreachable
 from pop.grounding.transitions import Transitions
 from pop.memo import Memo
 from pop.model.formulas import Number
@@ -75,9 +75,7 @@ class GroundSpace:
         return space
 
     def root(self) -> GroundNode:
-        plan = self.refinement(EMPTY)
-        plan.require(self.ground.goal, FINISH)
-        root = self.finished(plan)
+        root = self.taking_up(EMPTY, self.ground.goal)
         if root is None:
             raise Unreachable("the goal's own constraints cannot be met")
         return root
@@ -120,6 +118,15 @@ class GroundSpace:
             if flaws:
                 node = node._replace(further=(*node.further, *flaws))
         return node
+
+    def taking_up(self, node: GroundNode, goal: Condition) -> GroundNode | None:
+        """The plan in which a part of the goal, or a subgoal, waits no longer."""
+        plan = self.refinement(node)
+        plan.require(goal, FINISH)
+        taken = {*goal.facts, *goal.disjunctions}
+        waiting = [each for each in node.aside.conditions if each[0] not in taken]
+        plan.aside = node.aside._replace(conditions=waiting)
+        return self.finished(plan)
 
     def _repaired(self, node: GroundNode, flaw: Flaw, repair: Repair) -> Refinement:
         plan, kind = self.refinement(node), repair.kind

@@ -69,9 +69,9 @@ def estimates(model: Model, node: LiftedNode) -> list[float]:
     return node.estimates
 
 
-def prices(model: Model, node: LiftedNode) -> list[Number]:
-    """For each step, Start and Finish too, a lower bound on its cost."""
-    return [model.price(step.schema, step.pick(node.store.domains)) for step in node.steps]
+def prices(model: Model, node: LiftedNode, first: int = 0) -> list[Number]:
+    """For each step from `first` on, a lower bound on its cost."""
+    return [model.price(step.schema, step.pick(node.store.domains)) for step in node.steps[first:]]
 
 
 def lower_bound(model: Model, node: LiftedNode) -> Any:

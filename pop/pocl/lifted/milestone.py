@@ -11,7 +11,7 @@ from pop.bitset import members
 from pop.flexibility.dropping import shorter_plans
 from pop.model.formulas import Atom, Number, conjunction
 from pop.plans.parts import Step
-from pop.pocl.agenda.rounds import Round, Taste
+from pop.pocl.agenda.rounds import Bound, Round, Taste
 from pop.pocl.lifted.goals import Fact, LiftedGoals
 from pop.pocl.lifted.linking import linked, reduced, retracted, settled
 from pop.pocl.lifted.node import LiftedNode
@@ -163,12 +163,22 @@ class LiftedMilestone:
     def refill(
         self, gone: Sequence[int], first: int, old: LiftedMilestone, _taste: Taste, /
     ) -> Round[LiftedNode] | None:
+        missing = members(self.shop.goals.goals & ~self.true)
+        bound = sum(done.cost for done in old._history)
+        bound -= sum(done.cost for done in self._history[: first - 2])
+        return self._among(gone, first, missing, Bound(bound, self.shop.random.random() < 0.5))
+
+    def insert(self, goal: int, first: int) -> Round[LiftedNode] | None:
+        return self._among((), first, [goal], None)
+
+    def _among(
+        self, gone: Sequence[int], first: int, goals: Sequence[int], bound: Bound | None
+    ) -> Round[LiftedNode] | None:
         shop, node = self.shop, self.linked(self.true)
         if gone:
             node = retracted(node, [step for step in range(2, self.size + 2) if step not in gone])
         node = settled(shop.space.model, node, first, self.start(first, ()), guarded=())
-        missing = [shop.goals.targets[goal] for goal in members(shop.goals.goals & ~self.true)]
-        return round_for(shop, node, missing, most_steps=old.size - (shop.random.random() < 0.5))
+        return round_for(shop, node, [shop.goals.targets[goal] for goal in goals], bound=bound)
 
     def solution(self) -> LiftedNode:
         return self.linked(0)

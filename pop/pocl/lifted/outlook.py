@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from math import inf
+from math import ceil
 from typing import TYPE_CHECKING
 
 from pop.bitset import members
 from pop.plans.parts import FINISH
-from pop.pocl.agenda.rounds import Round
+from pop.pocl.agenda.rounds import Bound, Round
 from pop.pocl.lifted import guidance
-from pop.pocl.lifted.estimates import estimates
+from pop.pocl.lifted.estimates import estimates, prices
 from pop.pocl.lifted.goals import Fact
 from pop.pocl.lifted.linking import settled
 from pop.pocl.lifted.node import LiftedNode
@@ -93,9 +93,12 @@ def round_for(
     node: LiftedNode,
     targets: Sequence[Fact] | None,
     more: int = 0,
-    most_steps: float = inf,
+    bound: Bound | None = None,
 ) -> Round[LiftedNode] | None:
-    """A round for the plan's open conditions and these targets, or else the whole goal."""
+    """A round for the plan's open conditions and these targets, or else the whole goal.
+
+    The `bound` is on the steps that are not settled.
+    """
     space = shop.space
     draft = Refinement(space.model, node)
     try:
@@ -107,19 +110,18 @@ def round_for(
         root = draft.finish()
     except Conflict:
         return None
-    additive = guidance.reuse_ranking(space, 2)
+    additive, model = guidance.reuse_ranking(space, 2), space.model
+    least = min((model.price(each, each.domains) for each in model.task.schemas), default=0)
 
     def rank(plan: LiftedNode) -> Rank | None:
-        steps = len(plan.steps) - 2 + sum(estimates(space.model, plan)) / 2
-        return additive(plan) if steps <= most_steps else None
+        found = additive(plan)
+        if found is None or bound is None:
+            return found
+        steps = ceil(sum(estimates(model, plan)) / 2)  # the estimate may be twice too high
+        left = bound.cost - sum(prices(model, plan, plan.order.settled)) - least * steps
+        return None if left < 0 or (bound.strict and not left) else found
 
     select = guidance.selection(space, shop.random.choice(_URGENCIES))
     work = _PLAN_WORK + len(root.links) - root.order.settled * 7 // 8
     strategy = Strategy("", select, rank, batch=3, work=work)
-    return Round(
-        space,
-        root,
-        strategy,
-        (_ROUND_WORK if most_steps == inf else _ROUND_WORK * 3 // 4) + more,
-        500 + 40 * len(root.steps),
-    )
+    return Round(space, root, strategy, _ROUND_WORK + more, 500 + 40 * len(root.steps))

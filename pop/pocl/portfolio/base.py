@@ -43,7 +43,7 @@ OPTIONS = (
 
 _SMALL_PLAN, _TINY_PLAN = 16, 4  # steps, by the additive heuristic
 _SHARE_OF_AGENDA = 10  # after their head start, the complete searches are there for proofs
-_PATIENCE_PER_STEP, _MOST_PATIENCE = 15_000, 1_200_000  # work that may bring no better plan
+_PATIENCE_PER_STEP, _MOST_PATIENCE = 25_000, 1_800_000  # work that may bring no better plan
 _SOLVED = Result(Status.SOLVED, ENGINE)
 
 
@@ -172,7 +172,7 @@ class Portfolio(ABC, Generic[N, F, R]):
         shop, root = self._workshop, self.space.root()
         assert shop
         note = "a search that takes up one goal at a time, on one plan"
-        rounds = Rounds[Any](shop.goals, Log(self.space, self.run, root, note), shop.random)
+        rounds = Rounds(shop, Log(self.space, self.run, root, note))
         empty, blur = shop.milestone(root), 0.01
         assert empty
         while True:
@@ -188,8 +188,8 @@ class Portfolio(ABC, Generic[N, F, R]):
         shop = self._workshop
         if not (shop and (milestone := shop.milestone(node)) and milestone.is_done):
             return False
-        rounds = Rounds[Any](shop.goals, log, shop.random)
-        return (yield from self._improvement.take(rounds, Point(milestone, node), strategy))
+        point = Point(milestone, node)
+        return (yield from self._improvement.take(Rounds(shop, log), point, strategy))
 
     def _better_plans(self) -> Search:
         run, best, improvement = self.run, self.run.best, self._improvement

@@ -29,7 +29,6 @@ _SMALL_TASK = 1000  # rules of the relaxation
 _STRATEGIES = (
     ("lifted, fewest repairs first", guidance.fewest_repairs, 1),
     ("lifted, newest step first", guidance.newest_step, 2),
-    ("lifted, unsupplied conditions first", guidance.unsupplied_first, 2),
 )
 
 

@@ -23,8 +23,6 @@ from pop.search.frontier import BestFirst, DepthFirst, Frontier, IterativeDeepen
 from pop.search.result import Status
 from pop.search.run import Run, Search
 
-FUNCTION_OPTIONS = ("flaws", "ranking", "prune", "repairs")  # these may be a user's functions
-
 DEFAULT_FLAWS = "LCFR"
 DEFAULT_RANKING = "ADDR/ADDR_WORK/BUC/LIFO"
 

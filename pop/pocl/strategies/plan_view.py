@@ -238,5 +238,4 @@ class RepairView:
 
 FlawSelection: TypeAlias = Callable[[PlanView], FlawView]
 PlanRanking: TypeAlias = Callable[[PlanView], float | tuple[float, ...]]
-Pruning: TypeAlias = Callable[[PlanView], bool]
 RepairChoice: TypeAlias = Callable[[PlanView, FlawView, list[RepairView]], Iterable[RepairView]]
