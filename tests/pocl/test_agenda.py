@@ -11,6 +11,7 @@ from pop.flexibility import verify
 from pop.plans import link_faults
 from pop.plans.parts import Reason, RepairKind
 from pop.pocl import improvements
+from pop.pocl.agenda import improvement
 from pop.pocl.ground.estimates import Estimates
 from pop.pocl.portfolio import base
 from pop.pocl.portfolio.ground import GroundPortfolio
@@ -19,6 +20,7 @@ from pop.search.best import Candidate
 from pop.search.events import Generated, Solved
 from pop.search.run import Run, finish, within
 from pop.simulator import simulate
+from tests.numeric.random_numbers import best_value, numeric_tasks
 from tests.support import least_cost, random_task
 
 both_spaces = pytest.mark.parametrize("lifted", [False, True], ids=["ground", "lifted"])
@@ -59,6 +61,21 @@ def test_every_plan_in_the_stream_works_in_every_order(kind, lifted):
             for order in islice(result.plan.linearizations(), 30):
                 assert simulate(task, order).valid
     assert by_agenda >= 4
+
+
+@pytest.mark.parametrize("costs", [None, "state", "metric"])
+def test_plans_with_numbers_work_in_every_order(costs, monkeypatch):
+    monkeypatch.setattr(improvement, "_MOST_EARNING", 20_000)
+    by_agenda = 0
+    for task in islice(numeric_tasks(True, costs), 14):
+        if (best := best_value(task)) is None:
+            continue
+        results = list(solutions(task, "pocl", node_limit=1000))
+        by_agenda += results[0].strategy == "agenda"
+        for plan in (result.plan for result in results if result.plan):
+            assert plan.cost <= best if task.metric.maximize else plan.cost >= best
+            assert verify(plan).valid
+    assert by_agenda
 
 
 @both_spaces

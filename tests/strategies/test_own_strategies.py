@@ -109,6 +109,7 @@ def test_views_agree_with_the_named_plan_and_print_readably():
     [
         ({"repairs": lambda plan, flaw, repairs: None}, "must return some of its repairs"),
         ({"repairs": lambda plan, flaw, repairs: flaw.repairs}, "must return some of its repairs"),
+        ({"ranking": lambda plan: plan.stpes}, r"strategies.py:\d+:35: .* raised AttributeError"),
         ({"prune": "mine"}, "file.py:name"),
         ({"ranking": per_task(lambda task: 3)}, "to give a function"),
         ({"ranking": lambda plan: len(plan.steps), "lifted": True}, "needs ground steps"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from functools import partial
+from math import inf
 from typing import Generic, TypeAlias
 
 from pop.bitset import mask_of, members
@@ -14,22 +15,30 @@ from pop.pocl.log import Log
 from pop.pocl.outcome import ENGINE
 from pop.search.best import Candidate, Score
 from pop.search.paths import makespan
-from pop.search.run import Run
+from pop.search.result import Result, Status
+from pop.search.run import Run, Search
 
 NAME = "retraction"
 
 _Attempt: TypeAlias = Generator[int, None, Point[P] | None]
 
 _MOST_GONE = 14  # steps at once
+_MOST_EARNING = 1_500_000  # work
 _SIDEWAYS = 0.4  # the chance of going on from a plan that only ties by the objective
 _BONUS = 3  # times its share, that a way to retract gets more after a gain
 
 
 class Improvement(Generic[P]):
-    """Holds the plan in hand, and offers the run's keeper every plan that comes of it."""
+    """Holds the plan in hand, and offers the run's keeper every plan that comes of it.
 
-    def __init__(self, run: Run, shop: Workshop[P], export: Callable[[P], PartialPlan]) -> None:
+    With `by_export`, a plan is measured only once it is exported, which is slow.
+    """
+
+    def __init__(
+        self, run: Run, shop: Workshop[P], export: Callable[[P], PartialPlan], by_export: bool
+    ) -> None:
         self._run, self._shop, self._random, self._export = run, shop, shop.random, export
+        self._by_export = by_export
         self.score: Score | None = None
         self._known: Candidate | None = None  # the leader when last seen
         self._has_restarted = False
@@ -43,12 +52,8 @@ class Improvement(Generic[P]):
         if (milestone := shop.adopt(leader)) and milestone.is_done:
             node = milestone.linked(0)
             log = Log(shop.space, self._run, node, "the plan to improve")
-            yield from self.take(
-                Rounds(shop, log),
-                Point(milestone, node),
-                leader.strategy,
-                leader.engine,
-            )
+            start = Point(milestone, node)
+            yield from self.take(Rounds(shop, log), start, leader.strategy, leader.engine)
 
     def take(
         self, rounds: Rounds[P], point: Point[P], strategy: str, engine: str = ENGINE
@@ -63,19 +68,23 @@ class Improvement(Generic[P]):
         yield 50 + 15 * milestone.size
         if node is None:
             return False
-        before, make = _steps_before(node), partial(self._export, node)
-        score = Score(milestone.cost, len(before), ordered_pairs(before), makespan(before))
-        kept = best.wants(score) and best.offer(
-            Candidate(score, milestone.calls(), make, engine, strategy)
-        )
-        if kept:
+        if self._by_export:
+            found = Candidate.of(self._export(node), engine, strategy)
+            yield 500 * milestone.size
+        else:
+            before = _steps_before(node)
+            score = Score(milestone.cost, len(before), ordered_pairs(before), makespan(before))
+            found = Candidate(
+                score, milestone.calls(), partial(self._export, node), engine, strategy
+            )
+        if best.offer(found):
             self._known = best.leader
             note = "keep only the orderings that links and threats need"
             rounds.log.revised(point.shown, node, note)
             rounds.log.solved(node)
             point = Point(milestone, node)
-        if self.score is None or self._is_no_worse(score, self.score):
-            self._rounds, self._point, self._node, self.score = rounds, point, node, score
+        if self.score is None or self._is_no_worse(found.score, self.score):
+            self._rounds, self._point, self._node, self.score = rounds, point, node, found.score
         yield 1
         return True
 
@@ -84,14 +93,16 @@ class Improvement(Generic[P]):
         ties = rank(new)[:2] == rank(old)[:2]
         return rank(new) <= rank(old) or (ties and self._random.random() < _SIDEWAYS)
 
-    def search(self) -> Generator[int, None, None]:
-        """The ways to retract take turns for ever, and one that has just gained gets more."""
+    def search(self) -> Search:
+        """The ways to retract take turns, and one that has just gained gets more.
+
+        It ends only if it cannot take up any plan, or where steps pay, so that gains may not end.
+        """
         moves = self._moves()
         spent, bonus = [0.0] * len(moves), [0.0] * len(moves)
-        while True:
-            yield from self.follow()
-            if self.score is None:
-                return
+        left = _MOST_EARNING if self._shop.steps_pay and not self._run.options.anytime else inf
+        yield from self.follow()
+        while self.score and left > 0:
             turn, work = spent.index(min(spent)), 0
             move, share = moves[turn]
             changes = self._run.best.changes
@@ -101,6 +112,9 @@ class Improvement(Generic[P]):
                 yield each
             spent[turn] += work / (share * (1 + bonus[turn]))
             bonus[turn] = _BONUS if self._run.best.changes > changes else bonus[turn] * 0.85
+            left -= work
+            yield from self.follow()
+        return Result(Status.SOLVED, ENGINE)
 
     def _moves(self) -> list[tuple[Callable[[], _Attempt[P]], float]]:
         return [
@@ -119,9 +133,8 @@ class Improvement(Generic[P]):
             if point := self._rounds.retract(self._point, [step + 2 for step in order], ""):
                 self._point, self._node = point, point.milestone.linked(0)
             yield 20 * len(order)
-        point = (
-            (yield from move()) if self._point.milestone.size or move == self._windfall else None
-        )
+        has_steps = self._point.milestone.size or move == self._windfall
+        point = (yield from move()) if has_steps else None
         if point and point.milestone.is_done:
             yield from self.take(self._rounds, point, NAME)
 
@@ -199,12 +212,8 @@ class Improvement(Generic[P]):
             return None
         blur, interleaved = self._random.choice((0.03, 0.1, 0.3, 0.3)), self._random.random() < 0.85
         agenda = Agenda(self._rounds, start, self._taste(), interleaved, blur, tabu)
-        return (
-            yield from agenda.search(
-                setbacks=0,
-                most_steps=max(start.milestone.size, self._point.milestone.size) * 1.3 + 3,
-            )
-        )
+        size = max(start.milestone.size, self._point.milestone.size)
+        return (yield from agenda.search(setbacks=0, most_steps=size * 1.3 + 3))
 
     def _refill(self, start: Point[P], gone: Sequence[int], first: int) -> _Attempt[P]:
         milestone = start.milestone
@@ -216,9 +225,8 @@ class Improvement(Generic[P]):
         return (yield from self._rounds.play(start, round_, note))
 
     def _taste(self) -> Taste:
-        if self._run.options.objective == "cost":
-            return Taste(thrift=True, haste=self._random.randint(0, 3))
-        return Taste(thrift=not self._run.best.answers, haste=self._random.choice((1, 2, 3, 3)))
+        thrift = self._run.options.objective == "cost" or not self._run.best.answers
+        return Taste(thrift, haste=self._random.choice((1, 2, 3, 3)))
 
     def _any_step(self) -> int:
         return self._random.randrange(2, self._point.milestone.size + 2)

@@ -109,15 +109,16 @@ class Estimates:
             cost += min(map(self.condition_cost, ways), default=inf)
         return cost
 
-    def relaxed_plan(self, fact: int) -> list[int]:
-        """The operators on the cheapest way to a fact."""
-        facts, seen = [fact], {fact}
-        for each in facts:
-            if (rule := self.supporter[each]) >= 0:
-                facts += [need for need in self.rules.needs[rule] if need not in seen]
-                seen.update(self.rules.needs[rule])
-        rules = [rule for each in facts if (rule := self.supporter[each]) >= 0]
-        return [self.rules.owner[rule] for rule in rules if self.rules.steps[rule]]
+    def relaxed_plan(self, nodes: Iterable[int]) -> dict[int, int]:
+        """The rule for each node on the cheapest way to these."""
+        supporter, needs = self.supporter, self.rules.needs
+        plan, pending = {}, list(nodes)
+        while pending:
+            node = pending.pop()
+            if node not in plan and (rule := supporter[node]) >= 0:
+                plan[node] = rule
+                pending += needs[rule]
+        return plan
 
     @cached_property
     def depth(self) -> list[float]:

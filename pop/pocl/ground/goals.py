@@ -27,8 +27,9 @@ class GroundGoals(GoalOrder):
         self.at_risk |= self.goals if ground.numbers else ground.unlinked  # helpers heed no ban
         for goal in goals:
             budget.check()
-            for operator in space.estimates.relaxed_plan(goal):
-                self.fragile |= space.profiles[operator].harms & self.goals & ~(1 << goal)
+            for rule in space.estimates.relaxed_plan([goal]).values():
+                harms = space.profiles[rules.owner[rule]].harms if rules.steps[rule] else 0
+                self.fragile |= harms & self.goals & ~(1 << goal)
 
     def undoing(self, goals: int) -> list[int]:
         """The rules whose operators are sure to undo one of these goals."""

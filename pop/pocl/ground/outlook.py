@@ -65,7 +65,7 @@ class GroundOutlook:
     def distance(self, aim: Sequence[int]) -> float:
         if len(aim) < 2:
             return self.cost(aim[0] if aim else None)
-        return inf if inf in map(self.cost, aim) else len(self._relaxed_plan(aim))
+        return inf if inf in map(self.cost, aim) else len(self._estimates.relaxed_plan(aim))
 
     def nearby(self, steps: int) -> list[int]:
         cost, most = self._estimates.cost, UNIT * (steps + 1)
@@ -98,7 +98,7 @@ class GroundOutlook:
             return None
         if thorough or target is None:
             return Round(space, root, round_guidance.thorough(space, root, self._random), thorough)
-        rules = self._relaxed_plan([target]).values()
+        rules = self._estimates.relaxed_plan([target]).values()
         conditions = (
             6 + sum([len(self._rules.needs[rule]) + 1 for rule in rules]) + 3 * len(root.further)
         )
@@ -141,20 +141,13 @@ class GroundOutlook:
         rule = self._estimates.supporter[node]
         return rule < 0 or any(map(self._lacks, self._rules.needs[rule]))
 
-    def _relaxed_plan(self, nodes: Sequence[int]) -> dict[int, int]:
-        """The rule for each node on the cheapest way to these."""
-        supporter, needs = self._estimates.supporter, self._rules.needs
-        plan, pending = {}, list(nodes)
-        while pending:
-            node = pending.pop()
-            if node not in plan and (rule := supporter[node]) >= 0:
-                plan[node] = rule
-                pending += needs[rule]
-        return plan
-
     def _next_of(self, aim: Sequence[int], blur: float) -> int:
         """A near goal or station, whose way spares what the rest of the work needs of the state."""
-        plan, cost, random = self._relaxed_plan(aim), self._estimates.cost, self._random.random
+        plan, cost, random = (
+            self._estimates.relaxed_plan(aim),
+            self._estimates.cost,
+            self._random.random,
+        )
         users = Counter(need for rule in set(plan.values()) for need in self._rules.needs[rule])
         shared = mask_of([fact for fact, count in users.items() if count > 1]) & self._state
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING, Any, Generic
@@ -82,12 +82,25 @@ class Portfolio(ABC, Generic[N, F, R]):
         """Whether `least_cost` proves a plan optimal even when nobody asked for that."""
         return False
 
+    @property
+    def export_loosens(self) -> bool:
+        """Whether the agenda's plans may have orderings that only `export` finds needless."""
+        return False
+
     def export(self, node: N) -> PartialPlan:
         return solution(self.space.names(node).plan())
 
     def presented(self, plan: PartialPlan) -> PartialPlan:
         """A solution, as the user gets it."""
         return plan
+
+    def selection(self, default: Callable[[N], F]) -> Callable[[N], F]:
+        """The user's flaw selection, if there is one."""
+        if not self.run.options.flaws:
+            return default
+        from pop.pocl.strategies import custom  # the default engine starts without it
+
+        return custom.selector(self.space, self.run)
 
     def search(self) -> Search:
         """Flaw repair: optimal, by the user's strategy, or else by several that take turns."""
@@ -109,14 +122,10 @@ class Portfolio(ABC, Generic[N, F, R]):
             return (yield from custom.custom_search(self.space, run))
         if run.best.leader is None:
             result = (yield from self.opening()) or (yield from self._first_plan())
-            is_enough = result.plan is not None and not wishes and options.max_cost is None
-            if (
-                result.status is not Status.SOLVED
-                or is_enough
-                or options.first
-                or not self._workshop
-            ):
+            if result.status is not Status.SOLVED or options.first or not self._workshop:
                 return result
+            if result.plan is not None and not wishes and options.max_cost is None:
+                return result  # the opening's answer, of least cost
             run.best.offer_result(self._presented(result))
             yield 0
         return (yield from self._better_plans())
@@ -140,30 +149,25 @@ class Portfolio(ABC, Generic[N, F, R]):
         from pop.pocl.agenda.improvement import Improvement
 
         assert self._workshop
-        return Improvement(self.run, self._workshop, lambda node: self.presented(self.export(node)))
+        by_export = self.export_loosens and self.run.options.objective != "cost"
+        return Improvement(
+            self.run, self._workshop, lambda node: self.presented(self.export(node)), by_export
+        )
 
     def improvements(self) -> Generator[int, None, None]:
         if self._workshop:
             yield from self._improvement.search()
 
-    @cached_property
-    def _complete(self) -> Search:
-        def searches() -> Search:
-            return (
-                yield from take_turns(
-                    (complete_search(self.space, strategy, self.run, take=self._adopt), share)
-                    for strategy, share in self.complete_strategies()
-                )
-            )
-
-        return searches()
-
     def _first_plan(self) -> Search:
+        complete = take_turns(
+            (complete_search(self.space, strategy, self.run, take=self._adopt), share)
+            for strategy, share in self.complete_strategies()
+        )
         if not self._workshop:
-            return (yield from self._complete)
-        if result := (yield from within(self._complete, self.head_start)):
+            return (yield from complete)
+        if result := (yield from within(complete, self.head_start)):
             return result
-        return (yield from take_turns([(self._complete, 1), (self._by_agenda(), _SHARE_OF_AGENDA)]))
+        return (yield from take_turns([(complete, 1), (self._by_agenda(), _SHARE_OF_AGENDA)]))
 
     def _by_agenda(self) -> Search:
         from pop.pocl.agenda.rounds import Point, Rounds, Taste
@@ -172,7 +176,7 @@ class Portfolio(ABC, Generic[N, F, R]):
         shop, root = self._workshop, self.space.root()
         assert shop
         note = "a search that takes up one goal at a time, on one plan"
-        rounds = Rounds(shop, Log(self.space, self.run, root, note))
+        rounds = Rounds[Any](shop, Log(self.space, self.run, root, note))
         empty, blur = shop.milestone(root), 0.01
         assert empty
         while True:
@@ -189,7 +193,7 @@ class Portfolio(ABC, Generic[N, F, R]):
         if not (shop and (milestone := shop.milestone(node)) and milestone.is_done):
             return False
         point = Point(milestone, node)
-        return (yield from self._improvement.take(Rounds(shop, log), point, strategy))
+        return (yield from self._improvement.take(Rounds[Any](shop, log), point, strategy))
 
     def _better_plans(self) -> Search:
         run, best, improvement = self.run, self.run.best, self._improvement
@@ -199,16 +203,7 @@ class Portfolio(ABC, Generic[N, F, R]):
             yield from self._first_plan()
         if improvement.score is None:
             return _SOLVED
-
-        def retractions() -> Search:
-            assert self._workshop
-            if self._workshop.steps_pay and not run.options.anytime:  # the gains may have no end
-                yield from within(improvement.search(), _MOST_PATIENCE)
-            else:
-                yield from improvement.search()
-            return _SOLVED
-
-        better = retractions()
+        better = improvement.search()
         patience = min(_PATIENCE_PER_STEP * (best.leader.score.steps + 2), _MOST_PATIENCE)
         cheapest = run.options.objective == "cost" and run.options.plans == 1
         wants_proof = (run.options.anytime and cheapest) or not best.answers

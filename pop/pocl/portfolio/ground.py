@@ -45,6 +45,10 @@ class GroundPortfolio(Portfolio[GroundNode, Flaw, Repair]):
         return not self._prices_vary
 
     @property
+    def export_loosens(self) -> bool:
+        return bool(self.space.resources)
+
+    @property
     def _prices_vary(self) -> bool:
         return bool(self.space.resources and self.space.moves.prices_vary)
 
@@ -54,11 +58,7 @@ class GroundPortfolio(Portfolio[GroundNode, Flaw, Repair]):
                 "flaw repair cannot prove a plan optimal where what a step costs depends on the "
                 "state or is negative; use the engine auto or forward"
             )
-        select = guidance.unsupplied_first(self.space)
-        if self.run.options.flaws:
-            from pop.pocl.strategies import custom  # the default engine starts without it
-
-            select = custom.selector(self.space, self.run)
+        select = self.selection(guidance.unsupplied_first(self.space))
         strategy = least_cost_strategy(self.space, select, self.run.budget)
         return complete_search(self.space, strategy, self.run, optimal=True)
 

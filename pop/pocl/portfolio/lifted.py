@@ -18,7 +18,6 @@ from pop.pocl.lifted.space import LiftedSpace
 from pop.pocl.loop import Strategy
 from pop.pocl.outcome import complete_search, solution
 from pop.pocl.portfolio.base import OPTIONS, Portfolio
-from pop.pocl.strategies.custom import selector
 from pop.search.abilities import Abilities
 from pop.search.run import Run, Search
 
@@ -55,8 +54,7 @@ class LiftedPortfolio(Portfolio[LiftedNode, Flaw, Repair]):
     def least_cost(self) -> Search:
         """It proves a plan optimal only if the options ask, as only then are all costs known."""
         space, options = self.space, self.run.options
-        select = guidance.selection(space, guidance.fewest_repairs)
-        select = selector(space, self.run) if options.flaws else select
+        select = self.selection(guidance.selection(space, guidance.fewest_repairs))
         rank = guidance.admissible_ranking(space)
         strategy = Strategy("lifted A*", select, rank, work=self._work())
         return complete_search(space, strategy, self.run, options.optimal)

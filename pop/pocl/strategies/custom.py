@@ -2,16 +2,19 @@
 
 import pkgutil
 import runpy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
+from linecache import getline
 from math import inf
 from numbers import Real
 from pathlib import Path
+from traceback import extract_tb, walk_tb
 from typing import Any, Generic, cast
 
 from attrs import evolve
 
-from pop.errors import PopError, did_you_mean
+from pop.errors import PopError, Position, did_you_mean
+from pop.limits import LimitReached
 from pop.pocl.loop import Strategy
 from pop.pocl.outcome import complete_search
 from pop.pocl.space import F, N, R, Space
@@ -146,10 +149,45 @@ class _Choices(Generic[N, F, R]):
             return named(given)
         function: Callable[..., Any] = load_function(given) if isinstance(given, str) else given
         if getattr(function, "per_task", False):
-            function = function(self._task)
+            function = _located(function, given)(self._task)
         if not callable(function):
             raise PopError(f"expected {_name(given)} to give a function, not {function!r}")
-        return function
+        return _located(function, given)
+
+
+def _located(function: Callable[..., Any], given: object) -> Callable[..., Any]:
+    """A user's function, whose exceptions become errors at the line of its file that failed."""
+
+    def call(*views: object) -> Any:
+        try:
+            value = function(*views)
+            return list(value) if isinstance(value, Iterator) else value
+        except (PopError, LimitReached, MemoryError):
+            raise
+        except Exception as error:
+            message = f"{_name(given)} raised {type(error).__name__}: {error}{_advice(error)}"
+            raise PopError(message, _last_line(error)) from error
+
+    return call
+
+
+def _advice(error: Exception) -> str:
+    if not (isinstance(error, AttributeError) and error.name):
+        return ""
+    if isinstance(error.obj, PlanView) and hasattr(TaskView, error.name):
+        return "; use plan.task, or mark a function that takes the task with @per_task"
+    return did_you_mean(error.name, dir(error.obj))
+
+
+def _last_line(error: Exception) -> Position | None:
+    """Where the error left the file of the first function that was called."""
+    trace = error.__traceback__
+    frames = list(zip(walk_tb(trace), extract_tb(trace), strict=True))[1:]
+    for (frame, line), place in reversed(frames):
+        if place.filename == frames[0][1].filename:
+            file = frame.f_globals.get("__file__", place.filename)  # pickled code has lost it
+            return Position(file, line, (place.colno or 0) + 1, getline(file, line).rstrip())
+    return None
 
 
 def _is_name(given: object) -> bool:

@@ -91,9 +91,7 @@ class SnapSearch:
         doubt = compilation_doubt(self._compilation)
         if plain_metric(self.run.task) is None:
             doubt = "the metric is not a sum of the makespan and of fixed costs"
-        if doubt:
-            raise UnsupportedError(f"no plan for this task can be proved optimal, since {doubt}")
-        if doubt := search_doubt(self.table):
+        if doubt := doubt or search_doubt(self.table):
             raise UnsupportedError(f"no plan for this task can be proved optimal, since {doubt}")
         return (yield from self.better())
 

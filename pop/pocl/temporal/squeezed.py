@@ -41,7 +41,7 @@ def squeezed_portfolio(run: Run) -> Squeezed | None:
 class Squeezed(GroundPortfolio):
     """A plan without a schedule is a dead end. These searches prove nothing."""
 
-    can_prove = False
+    can_prove = export_loosens = False
 
     def __init__(self, outer: Run, table: Timetable) -> None:
         given = outer.options
