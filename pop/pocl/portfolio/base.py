@@ -43,7 +43,7 @@ OPTIONS = (
 
 _SMALL_PLAN, _TINY_PLAN = 16, 4  # steps, by the additive heuristic
 _SHARE_OF_AGENDA = 10  # after their head start, the complete searches are there for proofs
-_PATIENCE_PER_STEP, _MOST_PATIENCE = 25_000, 1_800_000  # work that may bring no better plan
+_PATIENCE_PER_STEP, _MOST_PATIENCE = 20_000, 1_500_000  # work that may bring no better plan
 _SOLVED = Result(Status.SOLVED, ENGINE)
 
 
@@ -155,6 +155,7 @@ class Portfolio(ABC, Generic[N, F, R]):
         )
 
     def improvements(self) -> Generator[int, None, None]:
+        """Retraction, on the best plan that any search of the run has found."""
         if self._workshop:
             yield from self._improvement.search()
 
@@ -167,9 +168,10 @@ class Portfolio(ABC, Generic[N, F, R]):
             return (yield from complete)
         if result := (yield from within(complete, self.head_start)):
             return result
-        return (yield from take_turns([(complete, 1), (self._by_agenda(), _SHARE_OF_AGENDA)]))
+        return (yield from take_turns([(complete, 1), (self.by_agenda(), _SHARE_OF_AGENDA)]))
 
-    def _by_agenda(self) -> Search:
+    def by_agenda(self) -> Search:
+        """The agenda alone. It offers its plan to the run, and otherwise never ends."""
         from pop.pocl.agenda.rounds import Point, Rounds, Taste
         from pop.pocl.agenda.search import NAME, Agenda
 
