@@ -3,11 +3,11 @@
 import pytest
 from attrs import evolve
 
-from pop import Action, Draft, Status, Task, deorder, domains, solve, verify
+from pop import Action, Draft, Status, Task, deorder, domains, simulate, solve, verify
 from pop.errors import PopError, UnsupportedError
 from pop.model.formulas import Comparison
+from pop.pddl import parse_task
 from pop.plans.parts import Shortfall
-from pop.simulator import simulate
 from pop.solve import solutions
 from pop.visualize import Narrator
 
@@ -170,7 +170,9 @@ def test_flaw_repair_takes_many_goals_one_at_a_time():
     visit = Action("visit(?p)", pre="x = place(?p)", eff="seen(?p)")
     places = {f"p{n}": n * 7 % 31 - 15 for n in range(12)}
     init = ["x = 0", *(f"place({name}) = {x}" for name, x in places.items())]
-    result = solve(Task([*moves, visit], init, [f"seen({name})" for name in places]), "pocl", first=True)
+    result = solve(
+        Task([*moves, visit], init, [f"seen({name})" for name in places]), "pocl", first=True
+    )
     assert (result.strategy, verify(result.plan).valid) == ("agenda", True)
 
 
@@ -179,3 +181,24 @@ def test_a_harmer_that_must_follow_a_helper_makes_no_shortfall():
     draft = Draft.empty(task).mend("painted(a)").mend("painted(b)")
     draft = draft.apply(draft.repairs(draft.flaws[0])[0])
     assert (len(draft.plan.steps), list(draft.flaws), verify(draft.plan).valid) == (3, [], True)
+
+
+@pytest.mark.parametrize(
+    ("condition", "steps"),
+    [
+        ("weight > 1 or light", ["weigh", "send"]),
+        ("light or weight > 1", ["send"]),
+        ("(wrapped, weight > 1) or light", ["send"]),
+        ("exists ?x (size(?x) > 1)", None),
+        ("exists ?x (box(?x), size(?x) > 1)", ["send"]),
+    ],
+)
+def test_no_plan_reads_past_a_fluent_without_a_value(condition, steps):
+    """VAL rejects a plan as soon as it reads one."""
+    actions = [Action("weigh", eff="weight := 0, wrapped"), Action("send", condition, "sent")]
+    task = Task(actions, "light, box(a), size(a) = 2", "sent", objects="a, b")
+    again = parse_task(*task.to_pddl())
+    assert again.actions[1].precondition == task.actions[1].precondition
+    plan = solve(again).plan
+    assert (plan and [name for name, _ in plan.calls()]) == steps
+    assert simulate(task, ["send"]).valid == (steps == ["send"])
