@@ -92,6 +92,8 @@ class TimedForward(Forward):
             if early := (yield from within(steady, _HEAD_START)):
                 return early
             others = [(self._restarts(), 2), (self.portfolio(), 1), (self._mend(), 3)]
+            if self._compilation.windowed:  # one step at a time, whichever can start first
+                others.append((TimedSearch(space, False, 0, False).search(), 2))
             return (yield from take_turns([(steady, 1), *others]))
         except Unreachable:  # of the compiled task, which proves nothing
             return GAVE_UP

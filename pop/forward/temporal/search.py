@@ -18,6 +18,7 @@ from pop.heuristics.relaxation import RelaxedPlan
 from pop.search.result import Status
 from pop.search.run import Search
 from pop.temporal.clock import Clock
+from pop.temporal.windows import fit
 
 NAME = "search with a schedule"
 
@@ -111,15 +112,19 @@ class TimedSearch:
             space.random.shuffle(numbers)
         space.run.generated += len(numbers)
         preferred, regular = self._queues
+        # The relaxed plan knows no windows, so any step with one that serves it is as good.
+        wanted, adds = {node for _, node in plan}, space.relaxation.add
         for number in numbers:
             timing = space.scheduler.timing(state, number)
             start = clock.earliest(timing)
+            if timing.windows is not None:
+                start = fit(timing.windows, start)
             end = max(start + timing.length, clock.makespan)
-            if end < self._bound and not (timing.windows and start > timing.windows[-1][1]):
+            if end < self._bound:
                 key = estimate + self._haste * end / self._unit
                 entry = key, start, next(self._serial), moment, number
                 heappush(regular, entry)
-                if number in planned:
+                if number in planned or (timing.windows and not wanted.isdisjoint(adds[number])):
                     heappush(preferred, entry)
         return 25 + space.moves.listing_work + 3 * len(numbers)
 
