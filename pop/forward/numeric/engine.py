@@ -4,6 +4,7 @@ from collections.abc import Generator, Sequence
 from functools import partial
 
 from pop.forward import engine
+from pop.forward.agenda import Agenda
 from pop.forward.engine import Forward
 from pop.forward.greedy import Greedy
 from pop.forward.improvement import Move, neighbourhood, restart, rework, tail
@@ -12,7 +13,7 @@ from pop.forward.numeric.optimal import cheapest
 from pop.forward.numeric.space import NumericSpace
 from pop.forward.numeric.width import Width
 from pop.forward.portfolio import Maker, restarts
-from pop.forward.space import Space
+from pop.forward.space import GAVE_UP, Space
 from pop.grounding.task import NUMERIC, GroundTask
 from pop.search.abilities import Abilities
 from pop.search.run import Run, Search, take_turns, within
@@ -31,6 +32,16 @@ def _following(space: Space, shuffled: bool) -> Search:
     return Greedy(
         space, lookahead=True, landmarks=False, shuffled=shuffled, planner=planner
     ).search()
+
+
+def _by_goals(space: Space) -> Search:
+    """The goal agenda, for tasks whose trouble is the order of their literals."""
+    if not (
+        space.layers and all(fact in space.ground.literals for fact in space.ground.goal.facts)
+    ):
+        return GAVE_UP
+    yield 10 * len(space.ground.operators)
+    return (yield from Agenda(space).search())
 
 
 SEARCHES: tuple[Maker, ...] = (
@@ -59,7 +70,7 @@ class NumericForward(Forward):
         space = self.space
         first, *others = (make(space, False) for make in SEARCHES)
         steady = zip((self._begun or first, *others), (1, 4, 1, 1), strict=True)
-        return take_turns([*steady, (restarts(space, SEARCHES[::2]), 2)])
+        return take_turns([*steady, (restarts(space, SEARCHES[::2]), 2), (_by_goals(space), 2)])
 
     def proofs(self) -> list[tuple[Search, float]]:
         return [(cheapest(self.space), 8)]
