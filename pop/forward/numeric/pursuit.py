@@ -23,6 +23,7 @@ from pop.heuristics.relaxation import NO_OPERATOR, RelaxedPlan
 
 _PATIENCE = 300  # choices without coming nearer to the goal
 _MOST_CANDIDATES = 6
+_REFILL = 20  # the most steps that fill up a stock at one time
 _MOST_STEPS = 50_000  # before other searches get their turn
 _LARGE = 2000  # work of an estimate, past which only the goals that seemed nearest are compared
 
@@ -125,7 +126,7 @@ class Pursuit:
             elif resting and (restock := restock or self._restocking(state)):
                 state, length = resting.pop()
                 del path[length:]
-                stack = [_Aim(self._goal), _Aim(restock.needs, restock.rule)]
+                stack = [_Aim(self._goal), _Aim(restock.needs, restock.rule, count=restock.count)]
                 self._tried.clear()
             elif len(stack) > 1:
                 self._failed.add(stack.pop().rule)
@@ -161,12 +162,14 @@ class Pursuit:
         return state
 
     def _restocking(self, state: int) -> _Aim | None:
-        """An aim to reset a stock that the latest steps have used up, if there is one."""
+        """An aim to reset or to fill up a stock that the latest steps have used up, if any."""
         subgoals = self._subgoals
         for node in subgoals.worn[self._latest] if self._latest >= 0 else ():
-            if subgoals.adders[node] and not self._holds(node, state):
-                rule = min(subgoals.adders[node], key=self._costs.__getitem__)
-                return _Aim(subgoals.pre[rule], rule)
+            resets = subgoals.adders[node]
+            rules = resets or [rule for rule, _ in subgoals.boosters[subgoals.side_of[node]]]
+            if rules and not self._holds(node, state):
+                rule = min(rules, key=self._costs.__getitem__)
+                return _Aim(subgoals.pre[rule], rule, count=1 if resets else _REFILL)
         return None
 
     def _next_aim(self, state: int, stack: list[_Aim], missing: list[int]) -> _Aim | None:
