@@ -6,12 +6,13 @@
 import operator
 import sys
 from collections import Counter
-from itertools import islice, product
+from itertools import chain, islice, product
 from random import Random
 
 from pop import Inference, PopError, Status, UnsupportedError, simulate, solve, verify
 from pop.plans import link_faults
 from pop.plans.serialize import plan_from_json
+from tests.support import timed_oracle
 from tests.support.brute_force import best_value, least_cost
 from tests.support.random_tasks import FURTHER_KINDS, KINDS, random_task
 
@@ -104,10 +105,21 @@ def campaign(seeds, kinds=KINDS + FURTHER_KINDS):
         yield seed, options, status, wrong
 
 
+def timed_campaign(seeds):
+    """The same for tasks with time, on each of which several engines run."""
+    for seed in seeds:
+        try:
+            for engine, _, status in timed_oracle.check(seed):
+                yield seed, {"engine": f"{engine} timed"}, status.value, None
+        except Exception as error:  # noqa: BLE001 - as above
+            yield seed, {"engine": "timed"}, "crashed", repr(error)
+
+
 if __name__ == "__main__":
     first, count = map(int, sys.argv[1:])
     tally = Counter()
-    for seed, options, status, wrong in campaign(range(first, first + count)):
+    seeds = range(first, first + count)
+    for seed, options, status, wrong in chain(campaign(seeds), timed_campaign(seeds[::20])):
         tally[options["engine"] + " lifted" * options.get("lifted", 0), status] += 1
         if wrong:
             tally["all", "wrong"] += 1

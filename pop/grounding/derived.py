@@ -6,8 +6,7 @@ from functools import lru_cache
 from itertools import compress, count
 
 from pop.bitset import mask_of, members
-from pop.grounding.conditions import alternatives as alternatives  # noqa: PLC0414
-from pop.grounding.conditions import mentioned
+from pop.grounding.conditions import alternatives, mentioned
 from pop.grounding.task import Condition
 
 _DIGITS = bytes.maketrans(b"01", bytes([0, 1]))

@@ -1,5 +1,6 @@
 """From a PDDL domain and problem to a task."""
 
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -75,12 +76,14 @@ def find_domain(problem_path: PathLike) -> Path:
         "domain",
     ]
     try:
-        beside = {file.name.lower(): file for file in sorted(problem.parent.iterdir())}
+        names = sorted(os.listdir(problem.parent))  # noqa: PTH208 - paths are slow to sort
     except (OSError, ValueError):
-        beside = {}
+        names = []
+    beside = {name.lower(): name for name in names}
     for name in (f"{s}{suffix}" for s in stems for suffix in (problem.suffix.lower(), ".pddl")):
-        if name in beside and name != problem.name.lower() and beside[name].is_file():
-            return beside[name]
+        is_other = name in beside and name != problem.name.lower()
+        if is_other and (file := problem.parent / beside[name]).is_file():
+            return file
     text = re.sub(r";.*", "", read_text(problem))
     kinds = set(re.findall(r"\(\s*define\s*\(\s*(domain|problem)\b", text.lower()))
     if kinds == {"domain"}:
