@@ -25,10 +25,12 @@ class Running(NamedTuple):
     most: Time
     start: Timing
 
-    def is_touched_by(self, timing: Timing) -> bool:
-        """Whether another operator changes what the step's invariant reads."""
+    def touched_by(self, timing: Timing) -> list[int]:
+        """The slots by which another operator changes what the step's invariant reads."""
         guards = self.start.guards
-        return bool(guards) and self.end is not timing and any(s in guards for s, _ in timing.waits)
+        if not guards or self.end is timing:
+            return []
+        return [slot for slot, _ in timing.waits if slot in guards]
 
 
 class Clock:
@@ -81,8 +83,9 @@ class Clock:
             return None
         end = self.table.end_of.get(timing.number)
         for step in self.running:
-            is_shut = timing.length or not step.start.levels
-            if step.end.number == end or (is_shut and step.is_touched_by(timing)):
+            touched = step.touched_by(timing)
+            is_shut = touched and (timing.length or not step.start.shared.issuperset(touched))
+            if step.end.number == end or is_shut:
                 return step
         trial = self.copy()
         overruns = trial._overruns(trial._place(timing, 0))

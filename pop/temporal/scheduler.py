@@ -43,10 +43,11 @@ class Scheduler:
     def _add(self, clock: Clock, state: int, timing: Timing) -> Running | None:
         """As `Clock.add`, and a step whose over-all comparisons would fail has no room either."""
         for step in clock.running:
-            if step.start.levels and step.is_touched_by(timing):
+            if step.start.shared and step.touched_by(timing):
                 after = self.moves.values(self.moves.apply(state, timing.number))
                 values = {**self.table.source.values, **after}
-                if not all(compare(level, values) for level in step.start.levels):
+                levels = self.table.activity(step.start.number).levels
+                if not all(compare(level, values) for level in levels):
                     return step
         return clock.add(timing)
 

@@ -64,7 +64,7 @@ class Timing(NamedTuple):
     part: Part = Part.WHOLE
     bounds: Bounds = (0, 0)
     guards: frozenset[int] = frozenset()  # of a start: the slots that are shut until its end
-    levels: tuple[Comparison, ...] = ()  # if any, a step that leaves them true may use those slots
+    shared: frozenset[int] = frozenset()  # those open to a snap that keeps the levels
 
 
 class Timetable:
@@ -311,8 +311,10 @@ class Timetable:
                 mark(subject, use, length)
         windows = () if high is not None and low > high else self.windows(number, ticks.of(low))
         guards = frozenset(self.slot(*pair) for pair in shut if part is Part.START)
+        levels = (pair for pair in shut if activity.levels and isinstance(pair[0], Fluent))
+        shared = guards & {self.slot(*pair) for pair in levels}
         offsets = (*waits.items(),), (*marks.items(),)
-        return Timing(number, *offsets, length, windows, part, (low, high), guards, activity.levels)
+        return Timing(number, *offsets, length, windows, part, (low, high), guards, shared)
 
 
 def _writes(subject: Subject) -> tuple[int, int]:

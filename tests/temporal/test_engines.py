@@ -326,3 +326,13 @@ def test_steps_may_change_what_a_running_step_compares(engine):
     plan = solve(task, engine, first=True, node_limit=5000).plan
     assert verify_timed(plan) is None
     assert sum(name == "pump" for name, _ in plan.calls()) >= 3
+
+
+def test_a_step_that_shares_a_level_still_holds_its_literals():
+    stir = DurativeAction("stir", 3, "lit", "stirred", during="lit, water > 0")
+    pump = DurativeAction("pump", 2, "lit", "water += 2", during="lit")
+    task = Task([hold("boil", 4, "lit"), stir, pump], "fresh-boil, water = 0", "stirred")
+    engine = timed_forward(Run(task), Compilation(task, ["boil", "stir", "pump"]))
+    numbers = {each.name: n for n, each in enumerate(engine.space.ground.operators)}
+    names = ["start of boil", "start of pump", "end of pump", "start of stir", "end of boil"]
+    assert engine.space.scheduler.schedule(map(numbers.get, names)) is None
