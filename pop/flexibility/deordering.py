@@ -30,7 +30,7 @@ from pop.plans.plan import PartialPlan
 METHODS = ("eog", "minimum", "reorder", "block")
 NO_PROOF = "the method proves nothing"
 # The share of the time left that rebinding takes, and where blocks are to follow, its work.
-REBINDING_SHARES = {"eog": 1, "minimum": 0.8, "reorder": 0.8, "block": 0.35}
+REBINDING_SHARES = {"eog": 1, "minimum": 0.8, "reorder": 0.8, "block": 0.3}
 REBINDING_ALLOWANCE = 3_000_000
 
 
@@ -93,11 +93,12 @@ def deorder(
     try:
         if drop_steps:
             job.drop_steps()
+        unbound = job.plan
         if rebind:
             job.rebind(seed)
-        if drop_steps and rebind:
+        if drop_steps and job.plan is not unbound:
             job.drop_steps()
-        return job.form_blocks(seed, rebind) if method == "block" else job.minimize()
+        return job.form_blocks(unbound, seed, rebind) if method == "block" else job.minimize()
     except LimitReached as limit:
         return job.result(str(limit))
 
@@ -164,11 +165,13 @@ class _Job:
             self._keep_last(rebinding.run(allowance))
         self.budget.check()
 
-    def form_blocks(self, seed: int, rebind: bool) -> Deordering:
+    def form_blocks(self, unbound: PartialPlan, seed: int, rebind: bool) -> Deordering:
+        """Objects that suit EOG may suit blocks less, so the plan before rebinding is tried too."""
         from pop.flexibility.blocks.method import with_blocks
 
         fresh = count(max((step.id for step in self.first.steps), default=FINISH) + 1)
-        for plan in with_blocks(self.plan, seed, self.budget, fresh if rebind else None):
+        starts = [self.plan] if self.plan is unbound else [self.plan, unbound]
+        for plan in with_blocks(starts, seed, self.budget, fresh if rebind else None):
             if plan.flex >= self.plan.flex:
                 self._keep(plan)
         return self.result(NO_PROOF if self.plan.order.ordered_pairs else "")

@@ -29,15 +29,18 @@ class Recording:
         self._needs, self._gives, self._takes = (defaultdict[int, int](int) for _ in range(3))
         self._constant = []  # the links for what no step changes
         for link in linking.links:
+            self.changes.budget.check()
             if history.fired[link.literal] or history.fired[link.literal.negated()]:
                 self._needs[self.changes.place[link.consumer]] |= self._literal(link.literal)
             else:
                 self._constant.append(link)
         if self.changes.watched:
             self._note_fluents(linking)
-        places = range(1, len(self.changes.ids) - 1)
-        steps = [Unit(self._needs[p], self._gives[p], self._takes[p], p) for p in places]
-        self.layout = Layout(steps, self._init, members(self._needs[places.stop]))
+        finish, steps = len(self.changes.ids) - 1, []
+        for place in range(1, finish):
+            self.changes.budget.check()
+            steps.append(Unit(self._needs[place], self._gives[place], self._takes[place], place))
+        self.layout = Layout(steps, self._init, members(self._needs[finish]))
 
     def _fact(self, key: object, subject: Literal | Fluent, initially: bool) -> int:
         if key not in self._numbers:

@@ -7,7 +7,8 @@ no worse.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from random import Random
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from pop.flexibility.blocks.substitution import Substitution
 
 PATIENCE = 5_000  # work without a gain, for each step
+STARTS = 4  # of the search with substitution, which soon settles on a small plan
 DEEPEST = 40  # levels of blocks within blocks that are searched
 
 
@@ -32,22 +34,31 @@ class BlockSearch:
         self.best, self._rng, self._budget = layout, Random(seed), budget
         self.work = self._allowance = 0
 
-    def run(self, allowance: int, substitution: Substitution | None = None) -> None:
+    def run(self, allowance: int) -> None:
         """Go on until the allowance or the budget is spent, or a long stretch brings no gain."""
-        size = sum(unit.size for unit in self.best.units)
-        self.work, self._allowance = 0, allowance
-        if substitution:
-            current = substitution.adopted(self.best)
-        else:
-            current = self.best = self._descend(self.best, set(self.best.units))
-        gained, patience = self.work, PATIENCE * size * (6 if substitution else 1)
-        while self.best.pairs and self.work < 2 * gained + patience and not self._is_over():
-            if substitution and self._rng.random() < 0.8:
-                current = self._substitute(current, substitution)
-            else:
-                current = self._vary(current)
-            if current.rigidity < self.best.rigidity:
-                self.best, gained = current, self.work
+        self._allowance = self.work + allowance
+        self.best = self._descend(self.best, set(self.best.units))
+        self._climb(self.best, PATIENCE, self._vary)
+
+    def substitute(self, allowance: int, planner: Substitution, starts: Sequence[Layout]) -> None:
+        """The same with steps planned anew, from each of `starts` in turn."""
+
+        def change(layout: Layout) -> Layout:
+            is_new = self._rng.random() < 0.8
+            return self._substitute(layout, planner) if is_new else self._vary(layout)
+
+        self._allowance = self.work + allowance
+        for start in islice(cycle(starts), STARTS):
+            self._climb(start, 3 * PATIENCE, change)
+
+    def _climb(self, layout: Layout, patience: int, change: Callable[[Layout], Layout]) -> None:
+        begun, least = self.work, layout.rigidity
+        end = begun + patience * layout.size
+        while self.best.pairs and self.work < end and not self._is_over():
+            layout = change(layout)
+            if layout.rigidity < least:
+                least, end = layout.rigidity, 2 * self.work - begun + patience * layout.size
+                self.best = layout if least < self.best.rigidity else self.best
 
     def _is_over(self) -> bool:
         try:
@@ -112,7 +123,7 @@ class BlockSearch:
         return self._rng.choices(units, [unit.size for unit in units])[0]
 
     def _shuffled(self, layout: Layout) -> list[Unit]:
-        self.work += 10 + 4 * len(layout.units)
+        self.work += 10 + 2 * len(layout.units)
         return [layout.units[index] for index in shuffled(layout.before(), self._rng)]
 
     def _vary(self, layout: Layout, depth: int = 0) -> Layout:

@@ -31,30 +31,33 @@ class Substitution:
     `steps[unit.place - 1]` is a unit's step. New steps are added there, with the ids `fresh`.
     """
 
-    def __init__(
-        self, task: Task, steps: Sequence[Step], fresh: Iterator[int], budget: Budget
-    ) -> None:
-        self.steps, self.work, self._fresh = list(steps), 0, fresh
+    def __init__(self, task: Task, fresh: Iterator[int], budget: Budget) -> None:
+        self.steps: list[Step] = []
+        self.work, self._fresh = 0, fresh
+        self._numbers: list[int] = []  # the operator of each of `steps`
+        self._most: tuple[int, Number] = 0, 0  # steps, and cost
         self._ground = grounded = ground(task, budget, prune=False)
         self._moves, relaxation = Transitions(grounded, budget), Relaxation(grounded, budget)
         self._layers = Layers(relaxation) if self._moves.is_strips and fits(relaxation) else None
-        numbers = {(each.name, each.args): n for n, each in enumerate(grounded.operators)}
-        self._numbers = [numbers[step.action, step.args] for step in steps]
-        self._most = len(steps), self._moves.cost(self._numbers)
-        self._bias = [0.0] * len(relaxation.pre)
+        self._number = {(each.name, each.args): n for n, each in enumerate(grounded.operators)}
+        self._bias = [0.5] * len(relaxation.pre)
 
     @property
     def is_possible(self) -> bool:
         return self._layers is not None
 
-    def adopted(self, layout: Layout) -> Layout:
-        """A layout of the first steps, on the facts of the ground task."""
-        units = regrouped(layout.units, lambda step: self._unit(step.place))
+    def adopted(self, layout: Layout, steps: Sequence[Step]) -> Layout:
+        """A recording's layout of these steps, on the facts of the ground task."""
+        units = regrouped(layout.units, lambda unit: self._unit(steps[unit.place - 1]))
+        self._most = max(self._most[0], len(steps)), max(self._most[1], self._cost(units))
         return Layout(units, members(self._ground.init), self._ground.goal.facts)
 
-    def _unit(self, place: int) -> Unit:
-        operator = self._ground.operators[self._numbers[place - 1]]
-        return Unit(mask_of(operator.pre), mask_of(operator.add), mask_of(operator.delete), place)
+    def _unit(self, step: Step) -> Unit:
+        self.steps.append(step)
+        self._numbers.append(number := self._number[step.action, step.args])
+        operator = self._ground.operators[number]
+        needs, gives, takes = map(mask_of, (operator.pre, operator.add, operator.delete))
+        return Unit(needs, gives, takes, len(self.steps))
 
     def _cost(self, units: Sequence[Unit]) -> Number:
         cost: Number = self._moves.cost(
@@ -94,9 +97,7 @@ class Substitution:
 
     def _new(self, number: int) -> Unit:
         operator = self._ground.operators[number]
-        self.steps.append(Step(next(self._fresh), operator.name, operator.args))
-        self._numbers.append(number)
-        return self._unit(len(self.steps))
+        return self._unit(Step(next(self._fresh), operator.name, operator.args))
 
     def _search(
         self, start: int, goal: int, longest: int, dearest: Number, size: int, rng: Random
@@ -104,8 +105,6 @@ class Substitution:
         """Greedy search over the first steps of relaxed plans, for a few nodes."""
         moves, layers, goals = self._moves, self._layers, members(goal)
         assert layers is not None
-        for _ in range(min(len(self._bias), 200)):
-            self._bias[rng.randrange(len(self._bias))] = rng.random()
         seen, tick = {start}, count()
         queue: list[tuple[float, int, int, list[int]]] = [(0, 0, start, [])]
         for _ in range(NODES_PER_STEP * size + 2):
@@ -119,6 +118,8 @@ class Substitution:
             if relaxed is None or len(path) + len(relaxed) > longest:
                 continue
             for number in dict.fromkeys(rule for rule, _ in relaxed):
+                if not path:  # so that ties fall otherwise the next time
+                    self._bias[number] = rng.random()
                 if not moves.allows(state, number) or moves.cost([*path, number]) > dearest:
                     continue
                 if (child := moves.apply(state, number)) not in seen:

@@ -75,11 +75,13 @@ def regrouped(units: Iterable[Unit], change: Callable[[Unit], Unit | None]) -> l
 class Layout:
     """A valid sequence of units from `init` to `goal`. `pairs` counts the ordered steps."""
 
-    __slots__ = ("goal", "init", "pairs", "units")
+    __slots__ = ("_before", "goal", "init", "pairs", "size", "units")
 
     def __init__(self, units: Sequence[Unit], init: Sequence[int], goal: Sequence[int]) -> None:
         self.units, self.init, self.goal = units, init, goal
+        self._before: list[int] | None = None
         sizes = [unit.size for unit in units]
+        self.size = sum(sizes)
         marks = [
             (1 << end) - (1 << end - n) for n, end in zip(sizes, accumulate(sizes), strict=True)
         ]
@@ -90,12 +92,13 @@ class Layout:
     @property
     def rigidity(self) -> float:
         """The share of pairs that are ordered, which is one less the flex."""
-        size = sum(unit.size for unit in self.units)
-        return self.pairs / (size * (size - 1) / 2) if size > 1 else 1.0
+        return self.pairs / (self.size * (self.size - 1) / 2) if self.size > 1 else 1.0
 
     def of(self, units: Sequence[Unit]) -> Layout:
         return Layout(units, self.init, self.goal)
 
     def before(self) -> list[int]:
         """For each unit, the set of the units that must precede it."""
-        return precedence(self.units, self.init, self.goal)
+        if self._before is None:
+            self._before = precedence(self.units, self.init, self.goal)
+        return self._before
