@@ -7,6 +7,7 @@ offered is therefore safe to take greedily, and a lost deadline shows at the rep
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -199,12 +200,33 @@ class Dispatcher(Displayed):
     @cached_property
     def ready(self) -> tuple[Step, ...]:
         """The steps that may start now: any of them, or all together."""
-        return tuple(step for step in self._due if self._can_start(step))
+        task, starts = self.plan.task, {}
+        for step in self._due:
+            with suppress(PopError):
+                starts[step] = self._change(step, When.START, self._planned.durations[step.id])
+        # An over-all condition is read after the starts, since one of those may give it.
+        atoms, values = set(self.state.atoms), dict(self.state.values)
+        for change in starts.values():
+            atoms.difference_update(change.deleted)
+            atoms.update(change.added)
+            for fluent, value in change.values.items():  # increases add up
+                old = self.state.values.get(fluent, 0)
+                values[fluent] = values.get(fluent, 0) + value - old
+        world = World(task, atoms, values)
+
+        def can_go_on(step: Step) -> bool:
+            action, binding = bind(task, (step.action, step.args))
+            if isinstance(action, Action) or not self._planned.durations[step.id]:
+                return True
+            return world.holds(action.invariant, binding)
+
+        return tuple(filter(can_go_on, starts))
 
     @property
     def blocked(self) -> tuple[Step, ...]:
         """The steps whose time has come, but whose condition is false."""
-        return tuple(step for step in self._due if not self._can_start(step))
+        ready = set(self.ready)
+        return tuple(step for step in self._due if step not in ready)
 
     @cached_property
     def _due(self) -> tuple[Step, ...]:
@@ -219,13 +241,6 @@ class Dispatcher(Displayed):
         behind = set(waiting)
         now = (step for step, window in self.windows.items() if window.earliest <= self.now)
         return tuple(step for step in now if Point(step.id) not in behind)
-
-    def _can_start(self, step: Step) -> bool:
-        try:
-            self._change(step, When.START, self._planned.durations[step.id])
-        except PopError:
-            return False
-        return True
 
     @cached_property
     def broken(self) -> tuple[TimedLink, ...]:

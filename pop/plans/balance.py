@@ -38,26 +38,36 @@ class Balance:
         usable = spare = loose & self.helpers
         if not usable:
             return loose & self.harmers
-        left = {place: self.amounts[place] for place in members(spare)}
+        left = dict(self.amounts)
         drawn: dict[int, dict[int, Number]] = defaultdict(dict)  # by helper, then by harmer
         found = 0
         for harmer in members(loose & self.harmers):
             lack = -self.amounts[harmer]
             while lack:
-                path, met = _augmenting_path(harmer, before, usable, spare, drawn)
-                if not path:
-                    found, usable = found | met, usable & ~met
-                    break
-                given_up = [(helper, taker) for (_, taker), (helper, _) in pairwise(path)]
-                last = path[0][0]
-                amount = min(lack, left[last], *(drawn[h][taker] for h, taker in given_up))
-                for helper, taker in path:
-                    drawn[helper][taker] = drawn[helper].get(taker, 0) + amount
-                for helper, taker in given_up:
-                    drawn[helper][taker] -= amount
+                if offers := before[harmer] & spare:  # the usual case, a path of one pair
+                    amount = min(lack, left[last := offers.bit_length() - 1])
+                    drawn[last][harmer] = drawn[last].get(harmer, 0) + amount
+                else:
+                    path, met = _augmenting_path(harmer, before, usable, spare, drawn)
+                    if not path:
+                        found, usable = found | met, usable & ~met
+                        break
+                    amount = _send(path, min(lack, left[last := path[0][0]]), drawn)
                 lack, left[last] = lack - amount, left[last] - amount
-                spare ^= (not left[last]) << last
+                if not left[last]:
+                    spare ^= 1 << last
         return found
+
+
+def _send(path: list[tuple[int, int]], most: Number, drawn: dict[int, dict[int, Number]]) -> Number:
+    """Each taker on a path draws on its helper there, and gives up as much of the next one's."""
+    given_up = [(helper, taker) for (_, taker), (helper, _) in pairwise(path)]
+    amount = min([most, *(drawn[helper][taker] for helper, taker in given_up)])
+    for helper, taker in path:
+        drawn[helper][taker] = drawn[helper].get(taker, 0) + amount
+    for helper, taker in given_up:
+        drawn[helper][taker] -= amount
+    return amount
 
 
 def _augmenting_path(

@@ -44,6 +44,7 @@ class Levels:
         # What a fluent is after each writer, in the order of places.
         self._trace: dict[Fluent, dict[int, Interval | None]] = defaultdict(dict)
         self._balances: dict[tuple[tuple[Fluent, Number], ...], Balance] = {}
+        self._worst: dict[object, Number] = {}
         for place in range(len(changes.ids)):
             self._record(place, lambda _, condition: condition == TRUE or None, settled=False)
 
@@ -75,6 +76,7 @@ class Levels:
         for fluent, (shift, result) in outcomes.items():  # all was read in the state before
             if self._shifts[fluent].get(place) != shift:
                 self._balances.clear()
+                self._worst.clear()
             self._write(fluent, place, shift, result, settled)
 
     def _can_apply(self, update: Update, amount: Interval, place: int) -> bool:
@@ -216,7 +218,10 @@ class Levels:
         least = forced + balance.total(loose & balance.harmers)
         if least > enough:
             return least
-        return forced + balance.total(balance.worst(loose, self.order.before))
+        key = tuple(settled.items()), loose, tuple(self.order.holders[place])
+        if key not in self._worst:  # neighbours often have the same steps loose
+            self._worst[key] = balance.total(balance.worst(loose, self.order.before))
+        return forced + self._worst[key]
 
     def span(self, expression: Expression, place: int) -> Interval | None:
         """The least and the greatest value that an expression may have."""

@@ -126,6 +126,11 @@ def test_a_step_that_cannot_go_on_must_be_aborted():
     assert "throughout, so abort it first" in repair(run).result.reason
 
 
+def test_a_step_whose_over_all_condition_is_false_is_not_offered():
+    run = dispatch(ROBOTS).as_planned(3).abort(MOVE)
+    assert (run.ready, names(run.blocked)) == ((), ["drop(ada, sample, lab)"])
+
+
 def test_the_cost_follows_the_reports():
     run = dispatch(ROBOTS).as_planned(5).delay("move(bob, store, office)", until=20)
     assert run.cost == run.forecast.cost == 21

@@ -6,14 +6,16 @@ import pytest
 from attrs import evolve
 
 from pop import Action, Ordering, PartialPlan, Step, Task, deorder, simulate, verify
+from pop.bitset import members
 from pop.flexibility import eog, validate, verification
 from pop.model.formulas import Fluent
 from pop.model.rules import Rule
 from pop.plans import describe, purpose
+from pop.plans.balance import Balance
 from pop.plans.parts import FINISH, Reason
 from pop.plans.serialize import plan_from_json
 from pop.simulator import initial_state, successors
-from tests.plans.sample_plans import all_orders, loosened_at_random, works
+from tests.plans.sample_plans import all_orders, loosened_at_random, random_shape, works
 
 TAKE = Action("take(?p)", pre="tins >= 1", eff="tins -= 1, fed(?p)")
 BUY = Action("buy", eff="tins += 1")
@@ -114,6 +116,16 @@ def test_levels_and_verdicts_agree_with_brute_force(resets, monkeypatch):
                 assert resets or (low, high) == (min(seen), max(seen))
                 exact += low < high
     assert exact > 10
+
+
+def test_the_worst_case_of_a_sum_is_that_of_the_worst_prefix():
+    for rng in map(Random, range(150)):
+        order = random_shape(rng, 7, 0.3).order
+        balance = Balance({p: rng.randint(-5, 5) + 4 - p for p in members(order.real)})
+        sets = range(1, order.real + 2, 2)  # each has Start
+        prefixes = (s for s in sets if not any(order.before[p] & ~s for p in members(s)))
+        worst = balance.worst(order.real, order.before)
+        assert balance.total(worst) == min(map(balance.total, prefixes))
 
 
 def test_a_derived_goal_rests_on_one_derivation_and_names_its_rule():
