@@ -36,17 +36,18 @@ def command(words: tuple[str, ...], output_format: str, budget: Budget) -> None:
     with progress(budget):
         plan = partial_plan(words, budget)
         verdict = verify(plan, budget)
-        if plan.network is not None and not verdict.valid:  # it may have no schedule at all
-            data, text = {}, "The plan has no measures."
-        elif plan.network is not None:
-            data, text = _timed_data(plan, plan.network), _timed_text(plan, plan.network)
-        else:
-            measures = plan.analyze(budget)
-            data, text = _data(plan, measures), _text(plan, measures)
-    if output_format == "json":
-        print_json({"valid": verdict.valid if verdict.exact else None, **data})
+        as_json = output_format == "json"
+        report: dict[str, object] | str
+        if plan.network is None:
+            report = (_data if as_json else _text)(plan, plan.analyze(budget))
+        elif verdict.valid:
+            report = (_timed_data if as_json else _timed_text)(plan, plan.network)
+        else:  # it may have no schedule at all
+            report = {} if as_json else "The plan has no measures."
+    if isinstance(report, str):
+        click.echo(report)
     else:
-        click.echo(text)
+        print_json({"valid": verdict.valid if verdict.exact else None, **report})
     if not verdict.valid:
         click.echo(f"{words[-1]}: {verdict}", err=True)
         sys.exit(exit_status(verdict))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -88,14 +89,15 @@ def block_lines(plan: PartialPlan) -> dict[str, list[str]]:
 def level_lines(plan: PartialPlan) -> dict[str, list[str]]:
     """For each fluent, its range before each step that reads or changes it, and at the end."""
     changes, sections = plan.support.changes, {}
-    for fluent, spans in plan.levels().items():
-        users = [
-            step
-            for step, read, updates in zip(changes.ids, changes.reads, changes.updates, strict=True)
-            if step == FINISH or fluent in read or any(u.fluent == fluent for u, _ in updates)
+    users: dict[object, list[int]] = defaultdict(list)
+    for place, (read, updates) in enumerate(zip(changes.reads[:-1], changes.updates, strict=False)):
+        for thing in {*read, *(update.fluent for update, _ in updates)}:
+            users[thing].append(place)
+    for fluent in () if plan.has_variables else changes.watched:
+        sections[f"{fluent} just before each step, over all orders"] = [
+            f"{plan.name(changes.ids[place])}: {_span(plan.support.levels.span(fluent, place))}"
+            for place in (*users[fluent], len(changes.ids) - 1)
         ]
-        title = f"{fluent} just before each step, over all orders"
-        sections[title] = [f"{plan.name(step)}: {_span(spans.get(step))}" for step in users]
     return sections
 
 
