@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from math import inf
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -101,7 +102,7 @@ def fitted(look: Look, views: Sequence[View], *samples: Callable[[Look], list[Di
         return look
 
     def merit(choice: Look) -> tuple[int, float]:
-        """How many samples are readable, and how well the last that was painted reads."""
+        """How many samples are readable, and how well the last reads, from 0 to `inf`."""
         for passed, sample in enumerate(samples):
             scenes = paint([sample(choice)], choice)
             scale = scenes[0].scale or 0
@@ -111,7 +112,7 @@ def fitted(look: Look, views: Sequence[View], *samples: Callable[[Look], list[Di
             most = 0 if choice.view is View.FULL else _MOST_TURNING  # folding loses less
             if scale < room_of(look).enough or turning > most:
                 return passed, ease
-        return len(samples), ease
+        return len(samples), ease if turning else inf
 
     merits: dict[Look, tuple[int, float]] = {}
     for view in views:
@@ -119,6 +120,8 @@ def fitted(look: Look, views: Sequence[View], *samples: Callable[[Look], list[Di
         for direction in ("right", "down") if free else (look.direction,):
             choice = evolve(look, view=view, direction=direction)
             merits[choice] = merit(choice)
+            if merits[choice][1] == inf:
+                return choice
         if max(merits.values())[0] == len(samples):
             break
     return max(merits, key=merits.__getitem__)

@@ -33,7 +33,7 @@ class LookOptions(TypedDict, total=False):
     """What can be asked of any picture."""
 
     view: str  # one of VIEWS
-    direction: str  # in which time runs; "auto" is "right" unless "down" fits `size` better
+    direction: str  # in which time runs; "auto" is "right" unless only "down" fits `size`
     size: str | Sequence[float] | None  # to fit: "slide", "page", "column", "16x9cm", or points
     effects: bool  # give each effect a row as well
     initial: bool  # list the initial state on Start

@@ -21,6 +21,14 @@ SOURCE = Path(__file__).resolve().parents[1] / "tutorial.md"
 NOTEBOOK = SOURCE.with_suffix(".ipynb")
 PICTURES = SOURCE.with_suffix("")
 
+# Jupyter hides the SVG in a notebook that its reader has not run yet, and shows a PNG in its place.
+_WITH_PNG = """
+import pop.display, pop.visualize
+get_ipython().display_formatter.formatters["image/png"].for_type(
+    pop.display.Drawable, lambda plan: (pop.visualize.render(plan, "png"), {"width": 700})
+)
+"""
+
 
 def notebook() -> NotebookNode:
     cells = [cell for block in blocks(SOURCE) for cell in _cells(block) if cell.source]
@@ -67,6 +75,7 @@ if __name__ == "__main__":
         client = NotebookClient(
             notebook(),
             resources={"metadata": {"path": folder}},
+            extra_arguments=[f"--IPKernelApp.code_to_run={_WITH_PNG}"],
             record_timing=False,
             coalesce_streams=True,
         )

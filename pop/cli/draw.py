@@ -33,7 +33,7 @@ def diagram_options(callback: Callback) -> Callback:
         "--direction",
         type=click.Choice(DIRECTIONS, case_sensitive=False),
         default="auto",
-        help="The way that time runs in a picture: right, unless down fits --size better.",
+        help="The way that time runs in a picture: right, unless only down fits --size well.",
     )
     @click.option(
         "--size",

@@ -89,7 +89,7 @@ def check_sequence(task: Task, calls: Sequence[TimedCall], budget: Budget | None
     steps = tuple(Step(number, *call.call) for number, call in enumerate(calls, 2))
     if task.is_temporal:
         times = {step.id: call for step, call in zip(steps, calls, strict=True)}
-        starts = (Constraint(ORIGIN, Point(step), call.start) for step, call in times.items())
+        starts = (Constraint(ORIGIN, Point(s), call.start, call.start) for s, call in times.items())
         lengths = {step: call.duration for step, call in times.items()}
         marking = Marking(PartialPlan(task, steps, network=Network(lengths, tuple(starts))), ())
     else:

@@ -192,12 +192,11 @@ def test_pop_draw_links_a_plan_file_and_writes_several_pictures(tmp_path, run_po
     assert "protects clear(b)" in (tmp_path / "a.mmd").read_text("utf-8")
 
 
-def test_pop_draw_refuses_a_plan_that_does_not_work(tmp_path, run_pop):
+def test_pop_draw_marks_a_plan_file_that_does_not_work(tmp_path, run_pop):
     (tmp_path / "p.plan").write_text("(stack a b)\n")
     result = run_pop("draw", "sussman", tmp_path / "p.plan")
-    assert result.exit_code != 0
-    assert "clear(a)" in result.stderr
-    assert not (tmp_path / "p.plan.svg").exists()
+    assert "with the plan's faults marked" in result.stderr
+    assert "stack(a, b) needs clear(a), which is false" in (tmp_path / "p.plan.svg").read_text()
 
 
 @needs_renderer

@@ -84,6 +84,12 @@ def test_slides_are_fitted_as_a_series(tmp_path, name):
         assert float(frames[0].root.get("width").removesuffix("pt")) >= frames[0].size[0]
 
 
+@pytest.mark.parametrize("view", ["orderings", "blocks", "timeline"])
+def test_frames_come_in_the_lesser_views_too(tmp_path, view):
+    last = save_frames(solved("shopping"), tmp_path, view=view)[-1]
+    assert len(Picture(last.read_bytes()).cards()) >= len(solved("shopping").steps)
+
+
 def test_the_name_of_the_frames_gives_their_format(tmp_path, run_pop):
     run_pop("step", "sussman", "--frames", tmp_path / "talk/way.tikz", input="1\n1\n")
     paths = sorted((tmp_path / "talk").iterdir())

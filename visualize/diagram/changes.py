@@ -30,7 +30,8 @@ def refinement(
     """The diagram of `plan`, marked with how it differs from `earlier`."""
     look = look.suited_to(plan)
     diagram = compose(plan, look, flaws, remarks)
-    if earlier is None or plan.blocks or earlier.blocks:  # frames change every arrow's ends
+    # Where a card holds several steps, any change may move every arrow's ends.
+    if earlier is None or plan.blocks or earlier.blocks or diagram.view is View.BLOCKS:
         return diagram
     old = compose(earlier, evolve(look, levels=False), ())
     cards = {card.id: card for card in old.cards}

@@ -1,24 +1,15 @@
 """Remarks on a plan, such as a marker's."""
 
 from collections.abc import Hashable, Sequence
-from typing import Protocol
+from typing import TypeAlias
 
 from attrs import frozen
 
 from pop.plans.parts import Ordering
-from pop.teaching.faults import Part
+from pop.teaching.faults import Fault, Part
 
 from ..wording import typeset
 from .parts import PLAIN, Flag, Tone
-
-
-class RemarkLike(Protocol):
-    @property
-    def text(self) -> str: ...
-    @property
-    def parts(self) -> Sequence[Part]: ...
-    @property
-    def needless(self) -> bool: ...
 
 
 @frozen
@@ -28,6 +19,9 @@ class Remark:
     text: str
     parts: tuple[Part, ...] = ()
     needless: bool = False
+
+
+RemarkLike: TypeAlias = Remark | Fault
 
 
 class Flags:

@@ -74,7 +74,8 @@ def _heading(face: Face, x: float, y: float, width: float) -> Iterator[Shape]:
     card, (_, color) = face.card, style.head_colors(face.card)
     name = text_width(card.name, style.NAME_SIZE, bold=True)
     yield Text(x + PAD, y + 17, card.name, style.NAME_SIZE, color, bold=True)
-    left = x + PAD + face.inline * (name + 1 + 4 * card.detail.startswith(" "))
+    # The name may come out a little wider in a viewer's own font.
+    left = x + PAD + face.inline * (name * 1.05 + 4 * card.detail.startswith(" "))
     for index, text in enumerate(face.args, start=not face.inline):
         yield Text(left, y + 17 + (LINE - 1) * index, text, style.ARGS_SIZE, color)
     if card.flag.tone is Tone.GONE:
