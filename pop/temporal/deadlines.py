@@ -16,12 +16,10 @@ from pop.temporal.windows import fit
 
 
 def check_deadlines(table: Timetable, budget: Budget) -> None:
-    """Raise `Unreachable` if h_max over time leaves a step that the goal needs no window.
+    """Raise `Unreachable` if h_max over time does not reach the goal.
 
     That is a proof where all actions are split.
     """
-    if not table.source.timed_literals:
-        return
     relaxation = Relaxation(table.ground, budget)
     reached, missed = _earliest(table, relaxation)
     givers: dict[int, list[int]] = {}
@@ -35,6 +33,8 @@ def check_deadlines(table: Timetable, budget: Budget) -> None:
                 why = _lateness(table, relaxation.owner[rule], missed[rule], "at the earliest")
                 raise Unreachable(f"the goal cannot be reached in time: {why}")
             wanted += [each for each in relaxation.pre[rule] if each not in reached]
+    if wanted:  # grounding has left out the starts that have no end
+        raise Unreachable("the goal needs the start of a step that could never end")
 
 
 def _earliest(table: Timetable, relaxation: Relaxation) -> tuple[set[int], dict[int, Time]]:

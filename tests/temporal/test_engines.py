@@ -336,3 +336,10 @@ def test_a_step_that_shares_a_level_still_holds_its_literals():
     numbers = {each.name: n for n, each in enumerate(engine.space.ground.operators)}
     names = ["start of boil", "start of pump", "end of pump", "start of stir", "end of boil"]
     assert engine.space.scheduler.schedule(map(numbers.get, names)) is None
+
+
+def test_a_step_that_could_never_end_gives_nothing():
+    forever = DurativeAction("wait", 1, eff_start="begun", pre_end="~stuck")
+    task = Task([forever, Action("jam", eff="stuck")], "stuck", "begun")
+    result = solve(task, optimal=True)
+    assert (result.status, "could never end" in result.reason) == (Status.UNSOLVABLE, True)
