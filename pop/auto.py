@@ -48,9 +48,9 @@ def search(run: Run) -> Search:
 
         return (yield from numeric.search(run))
 
-    from pop import forward
+    from pop.forward.alliance import Alliance
 
-    return (yield from forward.search(run))
+    return (yield from Alliance(run).search())
 
 
 def _cannot_gain(run: Run, result: Result) -> bool:

@@ -8,7 +8,6 @@ from attrs import evolve, fields_dict
 
 from pop.engines import ENGINES, choose, opening_engine
 from pop.errors import PopError, did_you_mean
-from pop.flexibility.generalization import eog
 from pop.grounding import Unreachable
 from pop.limits import DEFAULT_MEMORY_LIMIT, Budget, LimitReached
 from pop.model.numbers import number_text
@@ -150,12 +149,11 @@ class Solving:
 
     def _given(self, plan: GivenPlan) -> PartialPlan:
         """A plan to improve, with its links. It is an error if it does not work."""
-        task, budget = self.run.task, self.run.budget
-        if not isinstance(plan, PartialPlan):
-            return eog(task, plan, budget)
         from pop.flexibility import deorder
 
-        return deorder(task, evolve(plan, task=task), budget=budget).plan
+        task = self.run.task
+        given = evolve(plan, task=task) if isinstance(plan, PartialPlan) else plan
+        return deorder(task, given, budget=self.run.budget).plan
 
     def _stopped(self, reason: str) -> None:
         self._end = Result(Status.LIMIT, self._end.engine, reason=reason)
@@ -174,12 +172,13 @@ class Solving:
         plan, *others = self._checked.values()
         leader = answers[0]
         proof = best.proof if self.run.options.objective == "cost" else None
+        strategy = ", then ".join(dict.fromkeys(filter(None, (leader.strategy, proof))))
         return Result(
             Status.SOLVED,
             leader.engine,
             plan,
             optimal=proof is not None,
-            strategy=proof or leader.strategy,
+            strategy=strategy,
             statistics=statistics(),
             alternatives=tuple(others),
         )

@@ -19,7 +19,6 @@ ABILITIES = Abilities([Feature.DERIVED], options=("optimal", *IMPROVING))
 
 _BEFORE_MUTEXES = 40  # work for each operator, since easy tasks are done sooner without them
 _SMALL = 8000  # work for a relaxed plan at each step, below which a proof is worth a try
-_GROWTH = 1  # the wait for a gain, as a multiple of the wait so far
 _FREEING = 1500  # work for each step
 _UPPER_BOUND = 3_000_000  # work to improve the plan that an optimal search must beat
 
@@ -109,14 +108,14 @@ class Forward:
         if best.proof is None and (by_cost or not best.answers):
             cheaper = take_turns([*self._proving(), (job, 1)])
             if by_cost:
-                yield from while_gaining(run, cheaper, patience, _GROWTH)
+                yield from while_gaining(run, cheaper, patience)
             while best.proof is None and not best.answers:  # the cap on cost comes first
                 yield from within(cheaper, 1)
         if not best.answers:
             return
         if not by_cost or (run.options.plans > 1 and best.proof is not None):
-            yield from while_gaining(run, job, patience, _GROWTH)
-        else:
+            yield from while_gaining(run, job, patience)
+        elif best.proof is not None:  # which came before the moves had had their time
             allowance = min(_FREEING * len(space.best or ()), patience // 2)
             yield from within(improvement(space, self.moves(), freer=True), allowance)
 
@@ -125,11 +124,11 @@ class Forward:
         run, space = self.run, self.space
         is_small = len(space.best or ()) * space.planner_work < _SMALL
         if (is_small or run.options.anytime or not run.best.answers) and (proofs := self.proofs()):
-            return [(take_turns(proofs), 1 if is_small else 0.2)]
+            return [(take_turns(proofs), 0.5 if is_small else 0.2)]
         return []
 
     def patience(self) -> int:
-        """The work without a gain after which improvement ends, before it grows."""
+        """The work without a gain after which improvement ends, while there has been none."""
         space, options = self.space, self.run.options
         assert space.best is not None
         if options.objective != "cost" or options.plans > 1 or options.improve is not None:
@@ -137,7 +136,7 @@ class Forward:
         # In proportion to what the user has waited for anyway: starting, reading and grounding.
         waited = 150_000 + 25 * len(space.ground.operators)
         restarts = min(4 * len(space.best) * space.planner_work, 2_000_000)  # or none would end
-        return _GROWTH * min(waited, 10_000 * (len(space.best) + 1)) + restarts
+        return min(waited, 10_000 * (len(space.best) + 1)) + restarts
 
     def _elsewhere(self, attempts: int) -> Attempt:
         """Search without one step of each of some kept plans, so as to find a new one."""

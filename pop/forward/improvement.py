@@ -45,6 +45,7 @@ class Move(NamedTuple):
     propose: Callable[[int], Attempt]  # given the number of attempts so far
     for_cost: float
     for_order: float
+    head_start: int = 0  # work that it gets before the others, or below 0 that it must wait for
 
 
 class _Account:
@@ -52,7 +53,7 @@ class _Account:
         self.move = move
         self.attempts = 0
         self.job: Generator[int, None, None] | None = None  # a long attempt takes several turns
-        self.spent = 0.0
+        self.spent = -move.head_start / (move.for_cost or 1)
         self.bonus = 0.0
 
 
@@ -115,7 +116,7 @@ def moves_for(space: Space) -> list[Move]:
         Move("restart", Restarts(space, searches_for(space)).attempt, 6, 1),
         Move("rework", partial(rework, space, 2), 1.5, 4),
         Move("rework", partial(rework, space, 8), 1.5, 4),
-        Move("window", partial(window, space), 1, 1),
+        Move("window", partial(window, space), 0.6, 1),
         Move("tail", partial(tail, space), 1, 1),
     ]
 

@@ -191,19 +191,25 @@ class Space:
         return self.offer(path if shorter is None else shorter, strategy)
 
     def offer(self, path: Path, strategy: str) -> Result:
-        """Report a plan, and take it in hand if it is as good as the one there."""
-        if (score := self.score(path)) is None:
+        """Hold a plan, and report it."""
+        if (score := self.hold(path)) is None:
             return GAVE_UP
         run, best, self.latest = self.run, self.run.best, path
-        self.bound = min(self.bound, self.moves.cost(path))
-        if self.best_score is None or best.rank(score) <= best.rank(self.best_score):
-            self.best, self.best_score = path, score
         if best.wants(score) or score.cost < best.least_cost:
             gains = best.gains
             best.offer(self.candidate(path, score, strategy))
             if best.gains > gains:
                 run.note(f"{strategy} found a plan of {len(path)} steps")
         return Result(Status.SOLVED, ENGINE, strategy=strategy)
+
+    def hold(self, path: Path) -> Score | None:
+        """Take a plan in hand, if it is as good as the one there. Returns its score."""
+        if (score := self.score(path)) is not None:
+            rank = self.run.best.rank
+            self.bound = min(self.bound, self.moves.cost(path))
+            if self.best_score is None or rank(score) <= rank(self.best_score):
+                self.best, self.best_score = path, score
+        return score
 
     def take_up(self, calls: Iterable[Call]) -> Path | None:
         """The path of a plan from elsewhere, less the steps that grounding found to be useless."""

@@ -18,6 +18,7 @@ from pop.search.result import Result
 Call: TypeAlias = tuple[str, tuple[str, ...]]
 
 _REAL_GAIN = Fraction(1, 200)  # of the objective's value
+_REAL_FLEX = Fraction(1, 50)  # where that value stays
 
 
 class Score(NamedTuple):
@@ -77,6 +78,8 @@ class Best:
         self.changes = 0  # how often `kept` or `proof` has changed
         self.gains = 0  # how often by enough to be worth a wait
         self.on_kept: Callable[[Candidate], object] | None = None
+        self.gained = 0.0  # by what share the objective is better than in the first plan
+        self._first: Number | None = None
         self._last_gain: tuple[Number, ...] = ()
 
     @property
@@ -146,8 +149,15 @@ class Best:
         return 0 if cap is None else max(score.cost - cap, 0)
 
     def _note_gain(self, kept: list[Candidate]) -> None:
-        excess, value = now = self.rank(kept[-1].score)[:2]
-        margin = max(value, -value) * _REAL_GAIN
-        if len(kept) > len(self.kept) or (excess, value + margin) < self._last_gain:
+        score = kept[-1].score
+        excess, value = self.rank(score)[:2]
+        size = max(value, -value)
+        if (
+            len(kept) > len(self.kept)
+            or (excess, value + size * _REAL_GAIN) < self._last_gain[:2]
+            or (self._options.objective == "cost" and score.flex > self._last_gain[2] + _REAL_FLEX)
+        ):
             self.gains += 1
-            self._last_gain = now
+            self._last_gain = excess, value, score.flex
+            first = self._first = value if self._first is None else self._first
+            self.gained = float(max(first - value, 0) / (max(first, -first, size) or 1))

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_MOST_PATIENCE = 1_500_000
+_MOST_PATIENCE = 1_000_000
+_GROWTH, _MOST_GAIN = 6, 0.25  # a gain of a quarter makes the patience 2.5 times as long
 
 # A search pauses often, and yields the work done since the last pause. Work is reckoned from counts
 # and sizes, in rough microseconds, and never read from a clock: so turns are fair and repeatable.
@@ -80,10 +81,15 @@ class Run:
         try:
             result = yield from search
         finally:
-            self.generated += inner.generated
-            self.dead_ends += inner.dead_ends
+            self.absorb(inner)
         inner.best.offer_result(result)
         return evolve(result, plan=None)
+
+    def absorb(self, inner: "Run") -> None:
+        """Take over what a derived run has counted."""
+        self.generated += inner.generated
+        self.dead_ends += inner.dead_ends
+        inner.generated = inner.dead_ends = 0
 
     def tell(self, event: "Event") -> None:
         """Pass an event on. Ask `if run.listener` first, so as not to build it for nobody."""
@@ -141,16 +147,17 @@ def within(search: Generator[int, None, T], allowance: int) -> Generator[int, No
 
 
 def while_gaining(
-    run: Run, search: Generator[int, None, T], patience: int, growth: float = 0
+    run: Run, search: Generator[int, None, T], patience: int
 ) -> Generator[int, None, T | None]:
     """Run a search that improves plans, until `patience` work has brought no real gain.
 
-    Whoever has waited long will wait longer, so the patience grows by that share of the work done.
+    A plan that has gained much is likely to gain more, so the patience grows with the gains.
     There is no such end under `options.anytime`, nor while every plan is above the cap on cost.
     """
     best, idle, gains = run.best, 0, run.best.gains
+    longest = max(patience, _MOST_PATIENCE)
     while (
-        idle < min(patience + growth * (run.work - idle), max(patience, _MOST_PATIENCE))
+        idle < min(patience * (1 + _GROWTH * min(best.gained, _MOST_GAIN)), longest)
         or run.options.anytime
         or (best.kept and not best.answers)
     ):

@@ -202,7 +202,9 @@ def test_each_better_plan_is_saved_beside_those_that_are_there(run_pop):
     assert len(texts) > 2
     assert texts == 2 * texts[: len(texts) // 2]
     assert texts[-1] == done.stdout
-    better = run_pop("solve", "blocks:9", "--improve", files[0], "--format", "json")
+    better = run_pop(
+        "solve", "blocks:9", "--engine", "forward", "--improve", files[0], "--format", "json"
+    )
     assert json.loads(better.stdout)["engine"] == "forward"
 
 

@@ -1,0 +1,98 @@
+"""The default engine on large tasks: forward search, which gives some turns to flaw repair."""
+
+from collections.abc import Generator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from pop.forward.engine import Forward
+from pop.forward.improvement import Attempt, Move
+from pop.search.run import Search, T, take_turns, within
+
+if TYPE_CHECKING:
+    from pop.pocl.portfolio.ground import GroundPortfolio
+
+_ALONE = 400_000  # work for a first plan before flaw repair joins in
+_TABLES = 25  # work for each operator, before flaw repair can begin
+_TURN = 20_000
+_MOST_SHARE, _FEW = 5, 12_000  # retraction's share; that share times the operators, at most
+_USUAL, _ROOMY = 1.6, 2.4  # a first plan's steps for each step of a relaxed plan
+_MOST_OPERATORS, _MOST_HEAD_START = 40_000, 400_000
+
+
+class Alliance(Forward):
+    """Each engine goes on from the other's best plan, and keeps the credit for its own.
+
+    Flaw repair's estimates cost more on large tasks, but it builds plans in another way. That pays
+    most where the first plan is far longer than a relaxed one.
+    """
+
+    def portfolio(self) -> Search:
+        forward = super().portfolio()
+        if result := (yield from within(forward, _ALONE + self._tables)):
+            return result
+        return (yield from take_turns([(forward, 2), (self._by_agenda(), 1)]))
+
+    def moves(self) -> list[Move]:
+        share = min(_MOST_SHARE, _FEW / (len(self.space.ground.operators) + 1))
+        lead = self._head_start or -self._tables
+        return [*super().moves(), Move("retraction", self._retraction, share, 2 * share, lead)]
+
+    def patience(self) -> int:
+        factor = min(max(self._room / _USUAL, 0.8), 1.3)
+        return int(super().patience() * factor) + self._head_start
+
+    @cached_property
+    def _flaw_repair(self) -> "GroundPortfolio":
+        from pop.pocl.portfolio.ground import GroundPortfolio
+
+        run, inner = self.run, self.run.derive(self.run.task)
+        inner.ground, inner.best = run.ground, run.best
+        inner.listener = None  # its many failed attempts would bury the story of the search
+        return GroundPortfolio(inner)
+
+    @property
+    def _tables(self) -> int:
+        return _TABLES * len(self.space.ground.operators)
+
+    @cached_property
+    def _room(self) -> float:
+        space = self.space
+        relaxed = space.planner(False)(space.moves.init, space.relaxation.goal) or []
+        return len(space.best or ()) / max(len(space.planned(relaxed)), 1)
+
+    @cached_property
+    def _head_start(self) -> int:
+        """About the work for flaw repair to make a whole plan, if that seems worth a try."""
+        operators, steps = len(self.space.ground.operators), len(self.space.best or ())
+        if self._room < _ROOMY or operators > _MOST_OPERATORS:
+            return 0
+        return self._tables + min(steps * (1200 + operators // 8), _MOST_HEAD_START)
+
+    def _by_agenda(self) -> Search:
+        yield self._tables
+        agenda = self._flaw_repair.by_agenda()
+        while True:
+            if result := (yield from self._turn(agenda)):
+                return result
+
+    @cached_property
+    def _retractions(self) -> Generator[int, None, None]:
+        yield self._tables
+        yield from self._flaw_repair.improvements()
+
+    def _retraction(self, _attempts: int) -> Attempt:
+        yield from self._turn(self._retractions)
+        return None  # its plans are offered in its own name
+
+    def _turn(self, search: Generator[int, None, T]) -> Generator[int, None, T | None]:
+        """Run flaw repair for a while, and take up its plan."""
+        run, inner, space = self.run, self._flaw_repair.run, self.space
+        before, gains = run.best.leader, run.best.gains
+        result = yield from within(search, _TURN)
+        run.absorb(inner)
+        leader = run.best.leader
+        if leader and leader is not before and (path := space.take_up(leader.calls)) is not None:
+            space.hold(path)
+            if run.best.gains > gains:
+                run.note(f"flaw repair found a plan of {len(path)} steps")
+        return result
