@@ -121,11 +121,11 @@ class Portfolio(ABC, Generic[N, F, R]):
 
             return (yield from custom.custom_search(self.space, run))
         if run.best.leader is None:
-            result = (yield from self.opening()) or (yield from self._first_plan())
-            if result.status is not Status.SOLVED or options.first or not self._workshop:
+            opened = yield from self.opening()
+            result = opened or (yield from self._first_plan())
+            is_enough = options.first or (opened and not wishes and options.max_cost is None)
+            if result.status is not Status.SOLVED or is_enough or not self._workshop:
                 return result
-            if result.plan is not None and not wishes and options.max_cost is None:
-                return result  # the opening's answer, of least cost
             run.best.offer_result(self._presented(result))
             yield 0
         return (yield from self._better_plans())
@@ -192,7 +192,9 @@ class Portfolio(ABC, Generic[N, F, R]):
         from pop.pocl.agenda.rounds import Point, Rounds
 
         shop = self._workshop
-        if not (shop and (milestone := shop.milestone(node)) and milestone.is_done):
+        if self.export_loosens or not (
+            shop and (milestone := shop.milestone(node)) and milestone.is_done
+        ):
             return False
         point = Point(milestone, node)
         return (yield from self._improvement.take(Rounds[Any](shop, log), point, strategy))
