@@ -26,15 +26,6 @@ def opening_search(run: Run) -> Generator[int, None, Result | None]:
     return _portfolio(run).opening()
 
 
-def improvements(run: Run) -> Generator[int, None, None]:
-    """Retraction without end, on the best ground plan that any search of the run has found.
-
-    The first work that it yields is that of its tables, which it has yet to make.
-    """
-    yield 15_000 + 25 * len(run.ground.operators)
-    yield from _portfolio(run).improvements()
-
-
 def _portfolio(run: Run) -> "GroundPortfolio":
     from pop.pocl.portfolio.ground import GroundPortfolio
 

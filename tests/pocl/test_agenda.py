@@ -10,7 +10,6 @@ from pop import Action, PopError, Task, deorder, domains, solutions, solve
 from pop.flexibility import verify
 from pop.plans import link_faults
 from pop.plans.parts import Reason, RepairKind
-from pop.pocl import improvements
 from pop.pocl.agenda import improvement
 from pop.pocl.ground.estimates import Estimates
 from pop.pocl.portfolio import base
@@ -120,7 +119,7 @@ def test_retraction_puts_steps_among_the_earlier_ones(lifted):
 def test_retraction_takes_up_the_plan_of_another_engine():
     run = Run(DELIVERY)
     run.best.offer(Candidate.of(deorder(DELIVERY, TWO_TRIPS).plan, "forward"))
-    finish(within(improvements(run), 100_000))
+    finish(within(GroundPortfolio(run).improvements(), 100_000))
     assert (run.best.leader.plan.cost, run.best.leader.engine) == (5, "pocl")
 
 

@@ -119,7 +119,7 @@ class Improvement(Generic[P]):
     def _moves(self) -> list[tuple[Callable[[], _Attempt[P]], float]]:
         return [
             (self._tail, 3),
-            (self._goals_again, 1),
+            (self._goals_again, 1.5),
             (self._goals_among, 0.5),
             (self._rivals, 1.5),
             (self._linked, 0.5),
@@ -143,7 +143,7 @@ class Improvement(Generic[P]):
     def _tail(self) -> _Attempt[P]:
         """All steps from some point on, for the agenda to do their work again; at first, all."""
         size, random = self._point.milestone.size, self._random
-        keep = max(0, size - int(12 * (size / 8) ** random.random())) if self._has_restarted else 0
+        keep = max(0, size - int(9 * (size / 6) ** random.random())) if self._has_restarted else 0
         self._has_restarted = True
         tabu = self._point.milestone.avoidable(random.randrange(keep, size) + 2)
         start = self._rounds.retract(self._point, range(2, keep + 2), "to finish in another way")
