@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
-
-from attrs import frozen
+from typing import NamedTuple
 
 from pop.errors import PopError, did_you_mean
 from pop.model.features import TEMPORAL, Feature
@@ -13,8 +12,7 @@ from pop.search.options import Options
 from pop.search.run import Run, Search
 
 
-@frozen
-class Engine:
+class Engine(NamedTuple):
     """A way to plan. The first of its `modules` that can do what is asked does it.
 
     Each has a function `search` and its `ABILITIES`, and is loaded only when it is considered.

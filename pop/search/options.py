@@ -65,7 +65,7 @@ def _exact(cost: Number | float | Decimal | str | None) -> Number | None:
         raise PopError(f"the option 'max_cost' must be a finite number, not {cost!r}") from None
 
 
-@frozen
+@frozen(eq=False, repr=False, slots=False)  # each method costs start-up time
 class Options:
     """An engine is given only the options that its `Abilities` name."""
 
