@@ -3,9 +3,11 @@
 A search need not order its steps against such literals. Each step waits for a window that fits it.
 """
 
+from bisect import bisect, bisect_left
 from collections.abc import Iterable
 from itertools import groupby
 from math import inf
+from operator import itemgetter
 from typing import TypeAlias
 
 from pop.model.durative import snaps_of
@@ -15,6 +17,7 @@ from pop.temporal.ticks import Ticks, Time
 
 Spans: TypeAlias = tuple[tuple[Time, Time], ...]  # closed intervals, in order
 ALWAYS: Spans = ((0, inf),)
+_END = itemgetter(1)
 
 
 def window_predicates(task: Task) -> frozenset[str]:
@@ -68,12 +71,14 @@ def _valid(spans: Iterable[tuple[Time, Time]]) -> Spans:
 
 
 def overlap(first: Spans, second: Spans) -> Spans:
-    return _valid((max(a, c), min(b, d)) for a, b in first for c, d in second)
+    return tuple(
+        (max(low, start), min(high, end))
+        for low, high in first
+        for start, end in second[bisect_left(second, low, key=_END) : bisect(second, (high, inf))]
+    )
 
 
 def fit(spans: Spans, time: Time) -> Time:
     """The first moment of `spans` from `time` on, or `inf`."""
-    for low, high in spans:
-        if time <= high:
-            return max(low, time)
-    return inf
+    place = bisect_left(spans, time, key=_END)
+    return max(spans[place][0], time) if place < len(spans) else inf
