@@ -20,7 +20,7 @@ _TIME = rf"(?:step\s+)?(?P<time>{_NUMBER})\s*[:.)]\s*"
 _WORD = r"[^\s():]+"
 # FF prints `0: STACK A B`, and Madagascar's steps without arguments are bare too.
 _CALL = rf"\((?P<call>[^()]*)\)|(?P<named>{_WORD}\([^()]*\))"
-_BARE = rf"(?(time)(?P<bare>{_WORD}(?:[ \t]+[^\s():\[]+)*)(?=[ \t]*(?:\[|$))|(?!))"
+_BARE = rf"(?P<bare>{_WORD}(?:[ \t]+[^\s():\[]+)*)(?=[ \t]*(?:\[|$))"
 _DURATION = rf"\s*\[(?:\s*(?:d:)?\s*(?P<duration>{_NUMBER})(?=[\s\]]))?[^\[\]()]*\]"
 _STEP = rf"(?im)(?:{_TIME})?(?:{_CALL}|{_BARE})(?:{_DURATION})?"
 # LPG's `[D:1; C:1]` holds the sign that otherwise starts a comment. VHPOP ends with `Time: 4`.
@@ -28,6 +28,9 @@ _REMARK = (
     r"(?im);[ \t]*C:[^\[\]()\n]*(?=\])|;.*|^(?:time|makespan|metricvalue):?[ \t]+[0-9.]+[ \t]*$"
     r"|^[ \t]*plan cost:.*|^[ \t]*(?:step[ \t]+)?[0-9]+:[ \t]*reach-goal[ \t]*$"
 )
+# What people put between steps: bullets, arrows, commas, and the `;` of `go(a); go(b)`.
+_BETWEEN = r"(?m)^[ \t]*[-*•](?=\s)|(?<=[\s)])(?:-?->|→)|(?<=\)),"
+_SEMICOLON = r"(?m)(?<=[^\s(]\()([^()\n]*\)[ \t]*);(?=[ \t]*([^\s():;]+)(?:\(|[ \t]*(?:;|$)))"
 # What FF and Madagascar print around a plan.
 _LOG = (
     r"(?ims)\A.*^(?:ff: found legal plan as follows|PLAN FOUND:[^\n]*)$"
@@ -124,15 +127,19 @@ class _PlanReader:
             yield TimedCall(exact(Fraction(time)) if time else number, name, args, duration)
 
     def _matches(self) -> Iterator[re.Match[str]]:
-        code = self._text
-        for pattern in (_LOG, _REMARK):
+        def separator(found: re.Match[str]) -> str:
+            return f"{found[1]} " if found[2].lower() in self._actions else found[0]
+
+        code = re.sub(_SEMICOLON, separator, self._text)
+        for pattern in (_LOG, _REMARK, _BETWEEN):
             code = re.sub(pattern, lambda remark: " " * len(remark[0]), code)
         if UNDECODED in code:
             self._fail(UNDECODED_MESSAGE, code.index(UNDECODED))
         step, anything, offset = re.compile(_STEP), re.compile(r"\S.{0,40}"), 0
         while found := anything.search(code, offset):
             match = step.match(code, found.start())
-            if match is None:
+            bare = match["bare"] if match and not match["time"] else None
+            if match is None or (bare and bare.split()[0].lower() not in self._actions):
                 self._fail(_not_a_step(found[0].strip()), found.start())
             yield match
             offset = match.end()

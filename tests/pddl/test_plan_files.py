@@ -38,7 +38,7 @@ def test_a_written_plan_is_read_back(tmp_path):
         ("(take atlas topp)", "did you mean 'top'?", "topp"),
         ("(take atlas)", "takes 2 arguments, but is given 1", "take"),
         ("(take atlas top\n(shelve atlas top)", "never closed", "(take"),
-        ("take atlas top", "expected a step", "take"),
+        ("first take atlas", "expected a step", "first"),
         ("()", "names no action", "()"),
         ("2: (take atlas top)\n(shelve atlas top)", "time stamp", "(shelve"),
         (DOMAIN, "this is a PDDL domain or problem", "(define"),

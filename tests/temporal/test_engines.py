@@ -12,6 +12,7 @@ from pop.forward.temporal.search import TimedSearch
 from pop.limits import Budget
 from pop.model import TimedCall
 from pop.search.run import Run, finish
+from pop.simulator import simulate
 from pop.temporal.compilation import Compilation
 
 ENGINES = ("auto", "pocl", "forward")
@@ -343,3 +344,19 @@ def test_a_step_that_could_never_end_gives_nothing():
     task = Task([forever, Action("jam", eff="stuck")], "stuck", "begun")
     result = solve(task, optimal=True)
     assert (result.status, "could never end" in result.reason) == (Status.UNSOLVABLE, True)
+
+
+def test_steps_that_spare_each_other_only_by_ending_together_void_a_proof():
+    dig = DurativeAction("dig", (1, 2), during="firm", eff="~firm, holes += 1")
+    task = Task([dig], "firm, holes = 0", "holes >= 2")
+    assert simulate(task, [TimedCall(0, "dig", (), 1)] * 2).valid
+    with pytest.raises(UnsupportedError, match="end at one instant"):
+        solve(task, optimal=True)
+
+
+def test_the_portfolio_for_time_and_numbers_finds_a_plan():
+    fill = DurativeAction("fill", 2, eff="fuel += 3")
+    task = Task([fill, job("fly", 5, pre_end="fuel >= 5")], "hands, fuel = 0", "fly-done")
+    run = Run(task, budget=Budget(nodes=2000))
+    finish(timed_forward(run, Compilation(task, ())).portfolio())
+    assert verify_timed(run.best.leader.plan) is None

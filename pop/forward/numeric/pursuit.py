@@ -82,7 +82,7 @@ class Pursuit:
     ) -> None:
         self.moves, self._store, self._subgoals = moves, subgoals.store, subgoals
         self._goal, self._is_goal, self._budget = goal, is_goal, subgoals.budget
-        self._costs, self._invests = style
+        self._costs, self._invests = style.costs, style.invests
         self._step_cost = min(filter(None, style.costs), default=1)
         self._holds = subgoals.holds
         self._seemed: dict[int, Any] = {}  # what each goal cost when that was last found out
