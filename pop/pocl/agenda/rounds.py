@@ -68,6 +68,7 @@ class Outlook(Protocol[P]):
     """Estimates from the state that a milestone leaves. An *aim* is some goals; none, the rest."""
 
     work: int
+    is_rash: bool  # it offers subgoals that may be out of reach, so failures are to be remembered
 
     def cost(self, goal: int | None) -> float:
         """Steps to reach one goal, or the task's whole goal."""

@@ -136,7 +136,7 @@ class Agenda(Generic[P]):
         """A goal that cannot follow the plan's steps may yet be reached among them."""
         self._urgency.update(aim)
         milestone = start.milestone
-        if not (aim and milestone.size):
+        if not (aim and milestone.size) or self._urgency[aim[0]].bit_count() > 1:  # ever less often
             return None
         round_ = milestone.insert(aim[0], max(2, milestone.size + 2 - MOST_UNSETTLED))
         note = "take up a goal that was missed, among the earlier steps"
@@ -202,7 +202,7 @@ class Agenda(Generic[P]):
             misses = self._misses[target]
             if misses > 1 and target != tasks[-1][0] and random.random() * misses**2 > 1:
                 continue
-            self._misses[target] += 1
+            self._misses[target] += outlook.is_rash
             if point := (yield from self._rounds.take_up(stop.point, outlook, target, thorough)):
                 del self._misses[target]
                 return point

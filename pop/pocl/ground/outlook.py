@@ -38,6 +38,8 @@ class _Way(NamedTuple):
 
 
 class GroundOutlook:
+    is_rash = False
+
     def __init__(
         self, milestone: GroundMilestone, held: int, tabu: Sequence[int], taste: Taste
     ) -> None:

@@ -23,6 +23,8 @@ _PLANS = 150  # that a round may make, or by chance a few times as many
 class ResourceOutlook(GroundOutlook):
     """A target may also be a helper, which brings a comparison nearer without making it true."""
 
+    is_rash = True
+
     def __init__(
         self, milestone: GroundMilestone, held: int, tabu: Sequence[int], taste: Taste
     ) -> None:

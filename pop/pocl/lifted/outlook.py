@@ -31,6 +31,8 @@ _PLAN_WORK = 150
 
 
 class LiftedOutlook:
+    is_rash = False
+
     def __init__(self, milestone: LiftedMilestone, held: int, tabu: Sequence[int]) -> None:
         self._milestone, self._held, self._shop = milestone, held, milestone.shop
         self._goals = goals = milestone.shop.goals
