@@ -13,7 +13,7 @@ from pop.search.frontier import BestFirst, Frontier, Rank
 Entry: TypeAlias = tuple[N, F | None, Sequence[R], Rank]
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Strategy(Generic[N, F]):
     """The choices that the algorithm leaves open.
 

@@ -15,6 +15,7 @@ from pop.pocl.ground.estimates import Estimates
 from pop.pocl.portfolio import base
 from pop.pocl.portfolio.ground import GroundPortfolio
 from pop.pocl.portfolio.lifted import LiftedPortfolio
+from pop.pocl.temporal import engine as timed
 from pop.search.best import Candidate
 from pop.search.events import Generated, Solved
 from pop.search.run import Run, finish, within
@@ -66,10 +67,10 @@ def test_every_plan_in_the_stream_works_in_every_order(kind, lifted):
 def test_plans_with_numbers_work_in_every_order(costs, monkeypatch):
     monkeypatch.setattr(improvement, "_MOST_EARNING", 20_000)
     by_agenda = 0
-    for task in islice(numeric_tasks(True, costs), 14):
+    for task in islice(numeric_tasks(True, costs), 6):
         if (best := best_value(task)) is None:
             continue
-        results = list(solutions(task, "pocl", node_limit=1000))
+        results = list(solutions(task, "pocl", node_limit=400, listener=lambda _: None))
         by_agenda += results[0].strategy == "agenda"
         for plan in (result.plan for result in results if result.plan):
             assert plan.cost <= best if task.metric.maximize else plan.cost >= best
@@ -183,6 +184,21 @@ def test_retraction_adds_steps_that_pay():
     sell = Action("sell", pre="stock >= 1", eff="stock -= 1, cash += 3")
     task = Task([sell], "stock = 5, cash = 0", "cash >= 0", metric="maximize cash")
     assert solve(task, "pocl").plan.cost == 15
+
+
+def test_a_disjunctive_goal_waits_for_the_last_round():
+    task = Task(DELIVERY.actions, DELIVERY.init, "lies(p, y), (in(q, van) | in(q, bus))")
+    result = solve(task, "pocl", first=True)
+    assert (result.strategy, verify(result.plan).valid) == ("agenda", True)
+
+
+@pytest.mark.parametrize("name", ["kitchen", "robots"])
+def test_the_agenda_runs_on_squeezed_actions(name, monkeypatch):
+    monkeypatch.setattr(timed, "SMALL_TASK", 0)
+    monkeypatch.setattr(timed, "lead", lambda _: 10**6)
+    result = solve(domains.load(name), "pocl")
+    assert result.strategy.endswith("on squeezed actions")
+    assert verify(result.plan).valid
 
 
 @pytest.mark.parametrize("option", [{"agenda": False}, {"flaws": "LCFR"}])

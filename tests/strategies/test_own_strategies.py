@@ -61,6 +61,17 @@ def test_what_gives_plans_up_proves_nothing(lifted):
     assert len(solve(SUSSMAN, lifted=lifted, prune=lambda p: p.step_count > 3).plan.steps) == 3
 
 
+@pytest.mark.parametrize("lifted", [False, True])
+def test_optimal_search_takes_the_users_flaw_selection(lifted):
+    def newest(plan):
+        assert (plan.task.source, plan.task.goals[0] in plan.task.init) == (SUSSMAN, False)
+        assert not any(flaw.is_static for flaw in plan.flaws)
+        return max(reversed(plan.flaws), key=lambda flaw: flaw.is_unsafe)
+
+    result = solve(SUSSMAN, "pocl", lifted=lifted, optimal=True, flaws=newest)
+    assert (result.optimal, result.plan.cost) == (True, 3)
+
+
 def test_a_search_that_gave_nothing_up_still_proves():
     spend = [Action(f"buy-{x}", pre="coin", eff=f"{x}, ~coin") for x in "ab"]
     task = Task(spend, init="coin", goal="a, b")

@@ -38,7 +38,7 @@ class Harmers(dict[int, int]):
         return steps
 
 
-@define(eq=False, weakref_slot=False)
+@define(eq=False, repr=False, weakref_slot=False)
 class Steps:
     """Plans that differ only in links and orderings share one of these, and never change it."""
 
