@@ -174,11 +174,12 @@ def command(
     results = results.only(*shown) if shown else results
     if coverage_chart:
         results.coverage_chart(coverage_chart, measure)
-    made = (
-        _table(results, kind, baseline, measure)
-        for kind in tables or ["means" if deorder else "summary"]
-    )
+    kinds = tables or ["means" if deorder else "summary"]
+    made = (_table(results, kind, baseline, measure) for kind in kinds)
     click.echo("\n\n".join(map(_FORMATS[output_format], made)))
+    first, *others = results.configurations
+    if others and not baseline and {"summary", "losses"}.intersection(kinds):
+        click.echo(f"The baseline is {first}; --baseline chooses another.", err=True)
 
 
 def _table(results: Results, kind: str, baseline: str | None, measure: str) -> Table:

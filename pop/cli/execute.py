@@ -140,6 +140,8 @@ def command(
         click.echo(recovery.dispatcher)
     else:
         print_result(recovery.result, output_format)
+    if aborted and not changed and recovery.plan is None:
+        click.echo("An aborted step gives nothing; --changed says what it left true.", err=True)
     _draw(recovery.dispatcher or recovery.plan or status, picture)
     sys.exit(exit_status(recovery.result))
 
@@ -152,7 +154,11 @@ def _draw(subject: Dispatcher | Progress | PartialPlan, picture: Path | None) ->
     elif subject.lost:
         click.echo(f"{picture} is not drawn, since no schedule is left.", err=True)
     else:
-        subject.forecast.draw(picture, now=subject.now)
+        from pop.visualize import Remark
+
+        troubles = [subject.trouble] if subject.trouble else []
+        remarks = [Remark(f"The rest of the plan does not work: {each}.") for each in troubles]
+        subject.forecast.draw(picture, now=subject.now, remarks=remarks)
 
 
 def _lines(text: str) -> list[str]:

@@ -78,7 +78,7 @@ def _exit_statuses() -> Iterator[None]:
     except Exception:  # noqa: BLE001 - Python's own status, 1, would claim that no plan exists
         from traceback import format_exc
 
-        _leave(Exit.CRASHED, f"{format_exc()}This is a fault in pop or in a strategy function.")
+        _leave(Exit.CRASHED, f"{format_exc()}This is a fault in pop.")
 
 
 def _leave(status: Exit, message: str) -> NoReturn:

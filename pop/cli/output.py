@@ -12,6 +12,7 @@ from attrs import asdict
 
 from pop.cli.common import Exit
 from pop.limits import Budget
+from pop.model.durative import time_text
 from pop.model.numbers import number_text
 from pop.search.result import Result, Statistics, Status
 
@@ -98,7 +99,7 @@ def counted(number: int, noun: str) -> str:
 def _size(plan: PartialPlan) -> str:
     size = counted(len(plan.steps), "step")
     if plan.cost != len(plan.steps):
-        size += f", cost {number_text(plan.cost)}"
+        size += f", cost {(number_text if plan.network is None else time_text)(plan.cost)}"
     return size
 
 

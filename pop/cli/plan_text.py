@@ -45,7 +45,7 @@ def plan_text(plan: PartialPlan, full: bool = False) -> str:
     if not detailed:
         parts.append(
             f"{len(plan.links):,} causal links and {len(plan.orderings):,} orderings leave "
-            f"{plan.flex:.0%} of the pairs of steps unordered; --format full lists them."
+            f"{plan.flex:.0%} of the pairs of steps unordered (the flex); --format full lists them."
         )
     return "\n\n".join(parts)
 

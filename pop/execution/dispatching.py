@@ -197,9 +197,16 @@ class Dispatcher(Displayed):
         earliest, latest = self._network.earliest, self._network.latest_starts()
         return {step: Window(earliest[step.id], latest.get(step.id)) for step in self.pending}
 
-    @cached_property
+    @property
     def ready(self) -> tuple[Step, ...]:
-        """The steps that may start now: any of them, or all together."""
+        """The steps that may start now: any of them, or all together.
+
+        None may while the plan is in `trouble`, since it could spoil the repair.
+        """
+        return () if self.trouble else self._able
+
+    @cached_property
+    def _able(self) -> tuple[Step, ...]:
         task, starts = self.plan.task, {}
         for step in self._due:
             with suppress(PopError):
@@ -225,8 +232,8 @@ class Dispatcher(Displayed):
     @property
     def blocked(self) -> tuple[Step, ...]:
         """The steps whose time has come, but whose condition is false."""
-        ready = set(self.ready)
-        return tuple(step for step in self._due if step not in ready)
+        able = set(self._able)
+        return tuple(step for step in self._due if step not in able)
 
     @cached_property
     def _due(self) -> tuple[Step, ...]:
@@ -263,7 +270,8 @@ class Dispatcher(Displayed):
         except InconsistentError as error:
             own = [c for c in error.constraints if c.cause is not Cause.GIVEN or c.first != ORIGIN]
             final = [c for c in own if c.max is not None or c.second.step in self.starts]
-            return describe(self.plan, (final or own or error.constraints)[0])
+            latest = [c for c in error.constraints if c.max is not None]
+            return describe(self.plan, (final or own or latest or error.constraints)[0])
         return None
 
     @cached_property
@@ -366,7 +374,9 @@ class Dispatcher(Displayed):
                 f"{name(s)}, {'until' if end >= self.now else 'overdue since'} {time_text(end)}"
                 for s, end in self.expected.items()
             ],
-            "May start now": [window(step) for step in self.ready],
+            "Due, but waiting for a repair" if self.trouble else "May start now": [
+                window(step) for step in self._able
+            ],
             "Due, but cannot start": [name(step) for step in self.blocked],
             "Later": [window(step) for step in self.windows if step not in due],
             "Broken links": [describe(self.plan, link) for link in self.broken],

@@ -9,7 +9,7 @@ from pop.execution.underway import for_planning, task_from_here
 from pop.flexibility.timed import deorder_timed
 from pop.limits import Budget
 from pop.model.action import Call
-from pop.model.durative import DurativeAction, TimedCall
+from pop.model.durative import DurativeAction, TimedCall, time_text
 from pop.model.formulas import Number
 from pop.model.task import Task
 from pop.plans.names import reusing_ids
@@ -33,7 +33,8 @@ def replan(run: Dispatcher, budget: Budget) -> tuple[Result, Dispatcher | None]:
         guarded, now = for_planning(task, rests.values(), held)
         result = solve(guarded, budget=budget)
         if result.plan is None:
-            premise = "given that the running steps end as expected, " * bool(rests)
+            premise = f"with {time_text(run.now)} as time 0, " * bool(run.now)
+            premise += "given that the running steps end as expected, " * bool(rests)
             is_limit = result.status is Status.LIMIT
             return result if is_limit else evolve(result, reason=premise + result.reason), None
         old = {call.name for call in rests.values()}

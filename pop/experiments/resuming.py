@@ -80,6 +80,8 @@ def _change(record: Record, job: Job) -> str | None:
     if not isinstance(job.planner, Command):
         then["version"], now["version"] = record.version, job.version
     for name in sorted(then.keys() | now.keys()):
+        if name == "code" and then.get(name) != now.get(name):
+            return "other source code"
         if then.get(name) != now.get(name):
             return f"{name.replace('_', ' ')} {then.get(name)}, not {now.get(name)}"
     return None

@@ -39,7 +39,7 @@ def main() -> None:
         sys.exit(CANNOT_LOAD)
     budget = pop.Budget(seconds - process_time(), settings.pop("node_limit", None), megabytes=None)
     answer: dict[str, Any]
-    plan = None
+    plan = task = None
     try:
         task = read_task(domain, problem, budget=budget)
         if given is None:
@@ -54,7 +54,12 @@ def main() -> None:
     except pop.LimitReached as error:
         answer = {"status": "limit", "reason": str(error)}
     except pop.PopError as error:
-        answer = {"status": "refused", "reason": str(error).partition("\n")[0]}
+        # Once the task is read and accepted, an error of `solve` is the configuration's own.
+        own = task is not None and given is None and not isinstance(error, pop.UnsupportedError)
+        answer = {
+            "status": "crashed" if own else "refused",
+            "reason": str(error).partition("\n")[0],
+        }
     answer["plan"] = None if plan is None else plan_to_dict(plan)
     Path(ANSWER).write_text(json.dumps(answer), encoding="ascii")
     os._exit(0)

@@ -194,3 +194,12 @@ def test_the_command(tmp_path):
     words = [str(path), "--as-planned", "2", "--aborted", "charge(bob, store)@2", "--draw"]
     answer = CliRunner().invoke(command, [*words, str(tmp_path / "now.svg")])
     assert (answer.exit_code, "charge" in (tmp_path / "now.svg").read_text()) == (1, True)
+
+
+def test_nothing_is_offered_that_could_spoil_a_repair():
+    run = dispatch(KITCHEN).start("chop").start("heat-water").end("chop", at=4)
+    assert names(run.ready) == ["simmer"]
+    failed = run.abort("heat-water").observe("water")
+    assert (failed.ready, failed.blocked) == ((), ())
+    assert "Due, but waiting for a repair:\n  simmer" in str(failed)
+    assert "simmer" in names(repair(failed).dispatcher.ready)

@@ -71,7 +71,7 @@ def test_an_edit_to_any_global_is_seen(reference, old, new, run):
     Path("knob.py").write_text("# a comment\n" + knob.format(old))
     assert run({"flaws": reference}) == [1]
     Path("knob.py").write_text(knob.format(new))
-    with pytest.raises(PopError, match="results for 'x' with code"):
+    with pytest.raises(PopError, match="results for 'x' with other source code"):
         run({"flaws": reference})
 
 
