@@ -175,7 +175,7 @@ class TimedForward(Forward):
 
     def patience(self) -> int:
         assert self.space.best is not None
-        return min(30_000 + 1_500 * len(self.space.best) ** 2, 2_500_000)
+        return min(30_000 + 2_500 * len(self.space.best) ** 2, 2_500_000)
 
 
 class TimedNumericForward(TimedForward, NumericForward):
