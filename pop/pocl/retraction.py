@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
 
 from attrs import evolve
 
@@ -80,16 +79,11 @@ class Remainder:
         return kept, broken
 
 
-class Arrangement(NamedTuple):
-    order: Order
-    protections: Protection | None
-
-
 def arranged(
     undoes: Sequence[Iterable[Hashable]],
     links: Iterable[tuple[Hashable, Link]],
     linkless: Iterable[Protection] = (),
-) -> Arrangement:
+) -> tuple[Order, Protection | None]:
     """Only the orderings that the links need, for steps whose numbers give an order that works.
 
     A step threatens the links whose keys it `undoes`, and stays on its own side of each.
@@ -147,7 +141,7 @@ def arranged(
         for key in undoes[step]:
             undone[key] = undone.get(key, 0) | bit
 
-    return Arrangement(Order(before, _successors(direct)), protections)
+    return Order(before, _successors(direct)), protections
 
 
 def _successors(direct: list[list[int]]) -> list[int]:

@@ -129,15 +129,25 @@ def shortfall_strategies(space: GroundSpace, unit: int = 1) -> list[Strategy[Gro
     ]
 
 
+def fewest_repairs(space: GroundSpace) -> Selection:
+    """The open condition with the fewest repairs, as in LCFR."""
+    return _threats_first(lambda node: _most_constrained(space, node))
+
+
 def unsupplied_first(space: GroundSpace) -> Selection:
     """The dearest open condition that needs a new step, or else the one with the fewest repairs."""
-    renewal, ways, producers = space.estimates.renewal, space.estimates.ways, space.producers
+    renewal, producers = space.estimates.renewal, space.producers
 
     def dearest(node: GroundNode) -> Open:
         if lacking := [flaw for flaw in node.open if not producers(node, *flaw)]:
             return max(reversed(lacking), key=lambda flaw: renewal[flaw.fact][0])
-        return min(
-            reversed(node.open), key=lambda o: len(ways[o.fact]) + producers(node, *o).bit_count()
-        )
+        return _most_constrained(space, node)
 
     return _threats_first(dearest)
+
+
+def _most_constrained(space: GroundSpace, node: GroundNode) -> Open:
+    ways, producers = space.estimates.ways, space.producers
+    return min(
+        reversed(node.open), key=lambda o: len(ways[o.fact]) + producers(node, *o).bit_count()
+    )

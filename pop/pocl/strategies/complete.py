@@ -1,7 +1,7 @@
 """The complete searches of the ground portfolio."""
 
 from pop.heuristics.layers import fits
-from pop.pocl.ground.guidance import earliest_step, reuse_ranking, unsupplied_first
+from pop.pocl.ground.guidance import earliest_step, fewest_repairs, reuse_ranking, unsupplied_first
 from pop.pocl.ground.node import Flaw, GroundNode
 from pop.pocl.ground.space import GroundSpace
 from pop.pocl.loop import Strategy
@@ -18,6 +18,7 @@ def complete_strategies(
     selections = {
         "earliest step first": earliest_step,
         "unsupplied conditions first": unsupplied_first,
+        "fewest repairs first": fewest_repairs,
     }
     strategies: list[tuple[Strategy[GroundNode, Flaw], float]] = [
         (Strategy(name, selection(space), reuse_ranking(space, 2), 6, work), 1)
