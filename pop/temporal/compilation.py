@@ -24,6 +24,7 @@ from pop.model.effects import Effect, Update
 from pop.model.features import Feature
 from pop.model.formulas import (
     DURATION,
+    TRUE,
     Atom,
     Comparison,
     Expression,
@@ -73,6 +74,7 @@ class Compilation:
         self.timed: dict[str, list[TimedLiteral]] = {}
         self.running: set[str] = set()  # the predicates that say so
         self.is_exact = True  # whether every choice of duration and overlap is left open
+        self.is_hopeless = False  # whether grounding has failed for lack of atoms alone
         self._actions: list[Action] = []
         self._predicates, self._overlap = dict(source.predicates), overlap
         for time, literal in source.timed_literals:
@@ -106,6 +108,7 @@ class Compilation:
         except TooLarge as error:  # lifted search takes no task with time
             raise TooLarge(error.message.removesuffix(ADVICE)) from None
         except Unreachable as proof:
+            self.is_hopeless = self._overlap and _lacks_atoms(source, budget)
             reason = re.sub(r'"end of [^;]* is running"[^;]*; ', "", str(proof))
             raise Unreachable(
                 re.sub(r'"(start|end) of ([^"]*)"', r"the \1 of \2", reason)
@@ -238,6 +241,31 @@ def envelopes(task: Task) -> frozenset[str]:
         if _increased(action.start) & _increased(action.end):
             names.add(action.name)
     return frozenset(names)
+
+
+def _lacks_atoms(task: Task, budget: Budget) -> bool:
+    """Whether the goal is out of reach even if a step needs only the literals of its start."""
+
+    def literals(condition: Formula) -> Formula:
+        return conjunction(part for part in conjuncts(condition) if isinstance(part, Literal))
+
+    actions = [
+        Action.unchecked("time", (), TRUE, (Effect(timed.literal),), 1)
+        for timed in task.timed_literals
+    ]
+    for schema in task.schemas:
+        snaps = list(snaps_of([schema]))
+        needs = literals(snaps[0].precondition)
+        for effect in (effect for snap in snaps for effect in snap.effects):
+            if isinstance(effect.change, Literal):  # each alone, so that none overrules another
+                alone = Effect(effect.change, TRUE, effect.variables)
+                actions.append(Action.unchecked(schema.name, schema.parameters, needs, (alone,), 1))
+    untimed = task.replace(durative_actions=(), timed_literals=(), metric=Metric())
+    try:
+        ground(untimed.replace(actions=tuple(actions), goal=literals(task.goal)), budget)
+    except (Unreachable, TooLarge) as end:
+        return isinstance(end, Unreachable)
+    return False
 
 
 def _increased(snap: Action) -> set[Fluent]:

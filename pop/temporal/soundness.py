@@ -22,6 +22,8 @@ T = TypeVar("T")
 def compilation_doubt(compilation: Compilation) -> str | None:
     """Why the compiled task may lack a plan that the task has, if all its actions are split."""
     task = compilation.source
+    if compilation.is_hopeless:
+        return None
     if not compilation.is_exact:
         return "a duration depends on the state, or an effect on a duration that is free"
     for first, second in pairwise(

@@ -360,3 +360,10 @@ def test_the_portfolio_for_time_and_numbers_finds_a_plan():
     run = Run(task, budget=Budget(nodes=2000))
     finish(timed_forward(run, Compilation(task, ())).portfolio())
     assert verify_timed(run.best.leader.plan) is None
+
+
+@pytest.mark.parametrize("engine", ["auto", "pocl"])
+def test_a_lack_of_atoms_is_a_proof_whatever_the_durations(engine):
+    go = DurativeAction("go", "load", "here", "there, load += ?duration", eff_start="~here")
+    result = solve(Task([go], "load = 1", "there"), engine)
+    assert (result.status, "needs here" in result.reason) == (Status.UNSOLVABLE, True)
