@@ -72,8 +72,8 @@ class Record:
 
     @property
     def domain(self) -> str:
-        """The folder of the task, or else its generator, or its own name."""
-        return self.task.rpartition("/")[0] or self.task.partition(":")[0]
+        """The folder of the task, or its own name if it has none."""
+        return self.task.rpartition("/")[0] or self.task
 
     @property
     def solved(self) -> bool:

@@ -240,8 +240,7 @@ def test_deordering_methods_are_compared_over_a_folder_of_plans(run_pop, tmp_pat
     assert "another plan" in run_pop(*words).stderr
 
 
-def test_an_error_in_a_users_function_is_a_crash_and_a_generator_is_one_domain():
-    results = compare({"mine": {"ranking": lambda plan: 1 / 0}}, ["blocks:3", "blocks:4:2"])
-    assert [record.status for record in results.records] == ["crashed", "crashed"]
+def test_an_error_in_a_users_function_is_a_crash():
+    results = compare({"mine": {"ranking": lambda plan: 1 / 0}}, ["blocks:3"])
+    assert [record.status for record in results.records] == ["crashed"]
     assert "ZeroDivisionError" in results.records[0].reason
-    assert results.by_domain().rows[0] == ("blocks", 2, 0)
