@@ -6,7 +6,7 @@ negation normal form, so that nothing downstream meets a `not` above an atom or 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
@@ -317,9 +317,7 @@ def parts_read(formula: Formula) -> Iterator[Atom | Fluent]:
             yield from (*fluents_in(leaf.left), *fluents_in(leaf.right))
 
 
-def readable(
-    formula: Formula, has_value: Callable[[Expression], bool] = lambda x: isinstance(x, Number)
-) -> Formula:
+def readable(formula: Formula) -> Formula:
     """What must hold for `formula` to be evaluated without reading an undefined value.
 
     Evaluation goes from left to right and stops once the answer is known, but a conjunction tests
@@ -328,23 +326,19 @@ def readable(
     if isinstance(formula, Literal):
         return TRUE
     if isinstance(formula, Comparison):
-        sides = (side for side in (formula.left, formula.right) if not has_value(side))
+        sides = (side for side in (formula.left, formula.right) if not isinstance(side, Number))
         return conjunction(Comparison("=", side, side) for side in sides)
     if isinstance(formula, Exists | Forall):
-        body = readable(formula.body, has_value)
+        body = readable(formula.body)
         return TRUE if body == TRUE else Forall(formula.variables, body)
-    parts = [(part, readable(part, has_value)) for part in formula.parts]
+    parts = [(part, readable(part)) for part in formula.parts]
     if isinstance(formula, And):
-        parts = [(p.negated(), need) for p, need in sorted(parts, key=lambda p: _compares(p[0]))]
+        parts = [(complement(p), need) for p, need in sorted(parts, key=lambda p: p[1] != TRUE)]
     return conjunction(
         disjunction([*(stop for stop, _ in parts[:index]), need])
         for index, (_, need) in enumerate(parts)
         if need != TRUE
     )
-
-
-def _compares(formula: Formula) -> bool:
-    return any(isinstance(leaf, Comparison) for leaf in leaves(formula))
 
 
 def terms_in(leaf: Literal | Comparison) -> tuple[str, ...]:

@@ -109,8 +109,6 @@ class Task(Displayed):
             parts.timed_literals,
             parts.metric,
         )
-        if self.functions:
-            self.__attrs_init__(**asdict(self.guarded(), recurse=False))
 
     @classmethod
     def unchecked(cls, **fields: Any) -> Task:
@@ -122,12 +120,6 @@ class Task(Displayed):
     def replace(self, **fields: Any) -> Task:
         """A copy with other values for some fields. Unlike `attrs.evolve`, it checks nothing."""
         return Task.unchecked(**asdict(self, recurse=False) | fields)
-
-    def guarded(self) -> Task:
-        """A copy in which no condition can be met by reading past a fluent without a value."""
-        from pop.model.undefined import guarded_fields
-
-        return self.replace(**guarded_fields(self))
 
     def __repr__(self) -> str:
         sizes = f"actions={len(self.schemas)} objects={len(self.objects)} init={len(self.init)}"

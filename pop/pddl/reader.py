@@ -161,8 +161,7 @@ class _TaskReader:
         )
         if metric := problem.single(":metric"):
             task = task.replace(metric=read_metric(metric, words, task))
-        task = with_costs(task)
-        return task.guarded() if task.functions else task
+        return with_costs(task)
 
     def _rules(self, sections: list[Node]) -> "tuple[Rule, ...]":
         from pop.model.rules import Rule, stratify

@@ -3,11 +3,11 @@
 import pytest
 from attrs import evolve
 
-from pop import Action, Draft, Status, Task, deorder, domains, simulate, solve, verify
+from pop import Action, Draft, Status, Task, deorder, domains, solve, verify
 from pop.errors import PopError, UnsupportedError
 from pop.model.formulas import Comparison
-from pop.pddl import parse_task
 from pop.plans.parts import Shortfall
+from pop.simulator import simulate
 from pop.solve import solutions
 from pop.visualize import Narrator
 
@@ -183,22 +183,8 @@ def test_a_harmer_that_must_follow_a_helper_makes_no_shortfall():
     assert (len(draft.plan.steps), list(draft.flaws), verify(draft.plan).valid) == (3, [], True)
 
 
-@pytest.mark.parametrize(
-    ("condition", "steps"),
-    [
-        ("weight > 1 or light", ["weigh", "send"]),
-        ("light or weight > 1", ["send"]),
-        ("(wrapped, weight > 1) or light", ["send"]),
-        ("exists ?x (size(?x) > 1)", None),
-        ("exists ?x (box(?x), size(?x) > 1)", ["send"]),
-    ],
-)
-def test_no_plan_reads_past_a_fluent_without_a_value(condition, steps):
-    """VAL rejects a plan as soon as it reads one."""
-    actions = [Action("weigh", eff="weight := 0, wrapped"), Action("send", condition, "sent")]
-    task = Task(actions, "light, box(a), size(a) = 2", "sent", objects="a, b")
-    again = parse_task(*task.to_pddl())
-    assert again.actions[1].precondition == task.actions[1].precondition
-    plan = solve(again).plan
-    assert (plan and [name for name, _ in plan.calls()]) == steps
-    assert simulate(task, ["send"]).valid == (steps == ["send"])
+@pytest.mark.parametrize("condition", ["weight > 1 or light", "exists ?x (size(?x) > 1)"])
+def test_a_comparison_without_a_value_leaves_the_other_ways_open(condition):
+    actions = [Action("weigh", "scales", "weight := 0"), Action("send", condition, "sent")]
+    task = Task(actions, "light, size(b) = 2", "sent", objects="a, b")
+    assert solve(task).plan.calls() == [("send", ())]
