@@ -200,6 +200,6 @@ def test_nothing_is_offered_that_could_spoil_a_repair():
     run = dispatch(KITCHEN).start("chop").start("heat-water").end("chop", at=4)
     assert names(run.ready) == ["simmer", "stir"]
     failed = run.abort("heat-water").observe("water")
-    assert (failed.ready, failed.blocked) == ((), ())
+    assert (failed.ready, names(failed.blocked)) == ((), ["cook-pasta"])
     assert "Due, but waiting for a repair:\n  simmer" in str(failed)
     assert "simmer" in names(repair(failed).dispatcher.ready)
