@@ -10,6 +10,8 @@ DEFAULT_MEMORY_LIMIT = 2048  # megabytes
 
 # Seconds between the checks that cost more than reading the clock.
 _INTERVAL = 0.1
+# Megabytes a second, far above any search. Memory is watched from when that would reach the limit.
+_FASTEST_GROWTH = 4000
 
 
 class LimitReached(Exception):  # noqa: N818 - an outcome, not a mistake
@@ -71,7 +73,9 @@ class Budget:
     def _check_memory(self) -> None:
         if sys.platform == "emscripten":  # a browser has no processes to ask about
             return
-        import psutil  # small tasks end before the first check, and never load it
+        if self.elapsed < self._megabytes / _FASTEST_GROWTH:
+            return
+        import psutil  # it is slow to load, and a short job ends before this
 
         resident = psutil.Process().memory_info().rss / 2**20
         self._least_resident = min(self._least_resident, resident)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _ALONE = 400_000  # work for a first plan before flaw repair joins in
 _TABLES = 25  # work for each operator, before flaw repair can begin
 _TURN = 20_000
+_LONG = 1_000_000  # a patience that is stretched no further
 _MOST_SHARE, _FEW = 5, 12_000  # retraction's share; that share times the operators, at most
 _USUAL, _ROOMY = 1.6, 2.4  # a first plan's steps for each step of a relaxed plan
 _MOST_OPERATORS, _MOST_HEAD_START = 40_000, 400_000
@@ -38,8 +39,8 @@ class Alliance(Forward):
         return [*super().moves(), Move("retraction", self._retraction, share, 2 * share, lead)]
 
     def patience(self) -> int:
-        factor = min(max(self._room / _USUAL, 0.8), 1.3)
-        return int(super().patience() * factor) + self._head_start
+        usual = super().patience()
+        return min(int(usual * min(max(self._room / _USUAL, 0.8), 1.3)), max(usual, _LONG))
 
     @cached_property
     def _flaw_repair(self) -> "GroundPortfolio":

@@ -103,18 +103,19 @@ class Forward:
     def improve(self) -> Generator[int, None, None]:
         """Improve the plan in hand while that pays. Equally cheap plans then compete by flex."""
         run, space, best = self.run, self.space, self.run.best
-        job, patience = improvement(space, self.moves()), self.patience()
+        moves, patience = self.moves(), self.patience()
+        job, grace = improvement(space, moves), sum(max(move.head_start, 0) for move in moves)
         by_cost = run.options.objective == "cost"
         if best.proof is None and (by_cost or not best.answers):
             cheaper = take_turns([*self._proving(), (job, 1)])
             if by_cost:
-                yield from while_gaining(run, cheaper, patience)
+                yield from while_gaining(run, cheaper, patience, grace)
             while best.proof is None and not best.answers:  # the cap on cost comes first
                 yield from within(cheaper, 1)
         if not best.answers:
             return
         if not by_cost or (run.options.plans > 1 and best.proof is not None):
-            yield from while_gaining(run, job, patience)
+            yield from while_gaining(run, job, patience, grace)
         elif best.proof is not None:  # which came before the moves had had their time
             allowance = min(_FREEING * len(space.best or ()), patience // 2)
             yield from within(improvement(space, self.moves(), freer=True), allowance)

@@ -8,7 +8,7 @@ string such as `"1/3"`. Anything else is an object with one key: `{"not": atom}`
 import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any, NoReturn, cast
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from attrs import evolve
 
@@ -36,8 +36,10 @@ from pop.model.formulas import (
 )
 from pop.model.metric import Metric
 from pop.model.numbers import COMPARE, MAX_DIGITS
-from pop.model.rules import Rule
 from pop.model.task import Task
+
+if TYPE_CHECKING:
+    from pop.model.rules import Rule
 
 _TASK_KEYS = (
     *("name", "domain", "types", "objects", "predicates", "functions"),
@@ -238,7 +240,9 @@ def _durative(data: object) -> DurativeAction:
     return evolve(DurativeAction.unchecked(Duration(*bounds), *parts))
 
 
-def _rule(data: object) -> Rule:
+def _rule(data: object) -> "Rule":
+    from pop.model.rules import Rule
+
     if not isinstance(data, list) or len(data) != 3:
         _malformed("a rule's name, parameters and body", data)
     return Rule(data[0], _formula(data[2]), _variables(data[1]))

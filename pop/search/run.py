@@ -147,14 +147,15 @@ def within(search: Generator[int, None, T], allowance: int) -> Generator[int, No
 
 
 def while_gaining(
-    run: Run, search: Generator[int, None, T], patience: int
+    run: Run, search: Generator[int, None, T], patience: int, grace: int = 0
 ) -> Generator[int, None, T | None]:
     """Run a search that improves plans, until `patience` work has brought no real gain.
 
     A plan that has gained much is likely to gain more, so the patience grows with the gains.
+    The wait for the first is longer by `grace`.
     There is no such end under `options.anytime`, nor while every plan is above the cap on cost.
     """
-    best, idle, gains = run.best, 0, run.best.gains
+    best, idle, gains = run.best, -grace, run.best.gains
     longest = max(patience, _MOST_PATIENCE)
     while (
         idle < min(patience * (1 + _GROWTH * min(best.gained, _MOST_GAIN)), longest)
