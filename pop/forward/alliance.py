@@ -1,11 +1,13 @@
 """The default engine on large tasks: forward search, which gives some turns to flaw repair."""
 
 from collections.abc import Generator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pop.forward.engine import Forward
 from pop.forward.improvement import Attempt, Move
+from pop.limits import Budget, LimitReached
 from pop.search.run import Search, T, take_turns, within
 
 if TYPE_CHECKING:
@@ -18,6 +20,8 @@ _LONG = 1_000_000  # a patience that is stretched no further
 _MOST_SHARE, _FEW = 5, 12_000  # retraction's share; that share times the operators, at most
 _USUAL, _ROOMY = 1.6, 2.4  # a first plan's steps for each step of a relaxed plan
 _MOST_OPERATORS, _MOST_HEAD_START = 40_000, 400_000
+_MOST_REBOUND, _LEAST_FLEX = 300, 0.1  # the steps and flex of a plan whose objects are chosen again
+_REBINDING, _PARTS = 6000, 15  # work for each step, in parts of which each must bring a gain
 
 
 class Alliance(Forward):
@@ -41,6 +45,27 @@ class Alliance(Forward):
     def patience(self) -> int:
         usual = super().patience()
         return min(int(usual * min(max(self._room / _USUAL, 0.8), 1.3)), max(usual, _LONG))
+
+    def improve(self) -> Generator[int, None, None]:
+        """The cheapest plan found often leans on few agents, so at last try others in its steps."""
+        yield from super().improve()
+        run, moves = self.run, self.space.moves
+        if run.options.objective != "cost" or run.best.proof or len(run.best.answers) != 1:
+            return
+        (leader,) = run.best.answers
+        is_plain = moves.is_strips and not moves.costs_differ
+        if is_plain and leader.score.steps <= _MOST_REBOUND and leader.score.flex >= _LEAST_FLEX:
+            from pop.flexibility.rebinding.annealing import Rebinding
+
+            # It pauses seldom, so it leaves time to spare.
+            share = Budget(run.budget.remaining / 2, on_tick=run.budget.check)
+            rebinding, steps = Rebinding(leader.plan, True, run.options.seed, share), []
+            with suppress(LimitReached):
+                for found in rebinding.run(_REBINDING * leader.score.steps, _PARTS):
+                    steps = found
+                    yield 0
+            if steps and (path := self.space.take_up((s.action, s.args) for s in steps)):
+                yield from self.space.found(path, "rebinding")
 
     @cached_property
     def _flaw_repair(self) -> "GroundPortfolio":

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from pop import Action, Task, domains, solutions, verify
+from pop import Action, Task, domains, solutions, solve, verify
 from pop.forward import engine
 from pop.plans import link_faults
 from pop.search.events import Note
@@ -50,3 +50,15 @@ def test_a_listener_hears_only_of_gains_and_changes_nothing():
     heard = list(islice(solutions(task, listener=events.append), 2))
     assert heard == list(islice(solutions(task), 2))
     assert {type(event) for event in events} == {Note}
+
+
+def test_the_last_plan_is_shared_out_among_agents_at_the_same_cost(monkeypatch):
+    work = Action("work(?r, ?j)", pre="ready(?r), job(?j)", eff="busy(?r, ?j), ~ready(?r)")
+    rest = Action("rest(?r, ?j)", pre="busy(?r, ?j)", eff="done(?j), ready(?r), ~busy(?r, ?j)")
+    init = [*(f"ready(r{n})" for n in range(3)), *(f"job(j{n})" for n in range(6))]
+    task = Task([work, rest], init, [f"done(j{n})" for n in range(6)])
+    given = [f"{name}(r{int(n > 4)}, j{n})" for n in range(6) for name in ("work", "rest")]
+    monkeypatch.setattr(engine.Forward, "improve", lambda _: iter(()))
+    result = solve(task, improve=given)
+    assert (result.strategy, result.plan.cost) == ("rebinding", 12)
+    assert result.plan.flex > 40 / 66  # the given plan leaves 20 pairs unordered

@@ -48,13 +48,13 @@ class Rebinding:
         # Attempts go where they have paid before.
         self._rewards, self._tries = [1.0] * len(self._kinds), [1.0] * len(self._kinds)
 
-    def run(self, allowance: float = inf) -> Iterator[list[Step]]:
+    def run(self, allowance: float = inf, parts: int = PARTS) -> Iterator[list[Step]]:
         """Yield ever looser sequences, until a long run of attempts has found none.
 
         Of an `allowance` of work, in rough microseconds, each gain frees a further part.
         """
         best, idle, size = self.plan.order.ordered_pairs, 0, len(self.plan.steps)
-        granted = allowance / PARTS
+        granted = allowance / parts
         while self._kinds and best and idle < min(PATIENCE * size, MOST_PATIENCE):
             weights = [r / t for r, t in zip(self._rewards, self._tries, strict=True)]
             for index in self._rng.choices(range(len(weights)), weights, k=RESHUFFLE):
@@ -64,7 +64,7 @@ class Rebinding:
                 idle += 1
                 if (pairs := self._attempt(index)) is not None and pairs < best:
                     best, idle = pairs, 0
-                    granted = min(self._work + allowance / PARTS, allowance)
+                    granted = min(self._work + allowance / parts, allowance)
                     yield self._steps()
             self._reshuffle()
 
