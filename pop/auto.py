@@ -4,6 +4,7 @@ from collections import Counter
 from heapq import heappop, heappush
 
 from pop.grounding import GroundTask, TooLarge
+from pop.grounding.size import ADVICE
 from pop.grounding.task import NUMERIC
 from pop.grounding.transitions import Cost, Transitions
 from pop.model.features import Feature
@@ -21,11 +22,11 @@ def search(run: Run) -> Search:
     """Solve the task by whichever engine suits its size. Each is loaded only if it is used."""
     try:
         ground = run.ground
-    except TooLarge:
+    except TooLarge as error:
         from pop.pocl.portfolio import lifted
 
         if not lifted.ABILITIES.cover(run.task, run.options):
-            raise
+            raise TooLarge(str(error).removesuffix(ADVICE)) from None
         ground = None  # leaving the handler frees what grounding had made
         run.note("the task is too large to ground, so its steps keep their variables")
     if ground is None:

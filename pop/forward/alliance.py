@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pop.pocl.portfolio.ground import GroundPortfolio
 
 _ALONE = 400_000  # work for a first plan before flaw repair joins in
+_MOST_FOR_AGENDA = 100_000  # operators, past which its estimates are too dear
 _TABLES = 25  # work for each operator, before flaw repair can begin
 _TURN = 20_000
 _LONG = 1_000_000  # a patience that is stretched no further
@@ -33,6 +34,8 @@ class Alliance(Forward):
 
     def portfolio(self) -> Search:
         forward = super().portfolio()
+        if len(self.space.ground.operators) > _MOST_FOR_AGENDA:
+            return (yield from forward)
         if result := (yield from within(forward, _ALONE + self._tables)):
             return result
         return (yield from take_turns([(forward, 2), (self._by_agenda(), 1)]))

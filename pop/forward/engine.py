@@ -19,6 +19,7 @@ ABILITIES = Abilities([Feature.DERIVED], options=("optimal", *IMPROVING))
 
 _BEFORE_MUTEXES = 40  # work for each operator, since easy tasks are done sooner without them
 _SMALL = 8000  # work for a relaxed plan at each step, below which a proof is worth a try
+_LONGEST_WAIT = 3_000_000  # work
 _FREEING = 1500  # work for each step
 _UPPER_BOUND = 3_000_000  # work to improve the plan that an optimal search must beat
 
@@ -137,7 +138,7 @@ class Forward:
         # In proportion to what the user has waited for anyway: starting, reading and grounding.
         waited = 150_000 + 25 * len(space.ground.operators)
         restarts = min(4 * len(space.best) * space.planner_work, 2_000_000)  # or none would end
-        return min(waited, 10_000 * (len(space.best) + 1)) + restarts
+        return min(waited, 10_000 * (len(space.best) + 1), _LONGEST_WAIT) + restarts
 
     def _elsewhere(self, attempts: int) -> Attempt:
         """Search without one step of each of some kept plans, so as to find a new one."""

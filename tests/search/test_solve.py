@@ -138,3 +138,11 @@ def test_a_repeated_action_is_numbered_in_the_order_of_the_listing():
     names = [plan.name(step) for step in plan.linearize()]
     (second,) = (name for name in names if name.endswith(" #2"))
     assert names.index(second.removesuffix(" #2")) < names.index(second)
+
+
+def test_lifted_search_is_not_advised_for_a_large_task_that_it_would_refuse(monkeypatch):
+    from pop.grounding.size import LIMITS
+
+    monkeypatch.setitem(LIMITS, "ground actions", 0)
+    with pytest.raises(PopError, match=r"too large to ground: it has more than 0 ground actions$"):
+        solve(domains.load("blackout"))
